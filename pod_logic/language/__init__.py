@@ -1,0 +1,1 @@
+"""From text to checked domains, problems and options. Needs only Lark."""

@@ -1,0 +1,1 @@
+"""Tasks, states, actions, the plain interpreter and object graphs."""

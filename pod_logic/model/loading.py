@@ -1,0 +1,123 @@
+"""From a file, a bundled name or a text to tasks."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import product
+
+from pod_logic.errors import PodLogicError
+from pod_logic.files import PathLike
+from pod_logic.language.arithmetic import exact
+from pod_logic.language.definitions import Problem
+from pod_logic.language.diagnostics import Diagnostic, Report
+from pod_logic.language.documents import Document, check_document, open_document, problem_in, read_document
+from pod_logic.language.families import draw, is_random
+from pod_logic.language.source import Source
+from pod_logic.language.types import Number
+from pod_logic.limits import Limits
+from pod_logic.model.task import Task
+
+_REDRAWS = 100
+_MAX_MEMBERS = 100_000
+_SELECTION = re.compile(r"(.+):([^:/\\=,]+=[^:\\]*)")
+
+
+def number_of(value: object, what: str) -> Number:
+    """An exact number from a command line or from Python, where 0.1 means a tenth."""
+    text = str(value).strip()
+    if re.fullmatch(r"[-+]?(\d{1,50}/0*[1-9]\d{0,50}|(\d{1,50}\.?\d{0,50}|\.\d{1,50})([eE][-+]?\d\d?)?)", text):
+        return exact(Fraction(text))
+    raise PodLogicError(f"{what} must be a number, not '{value}'")
+
+
+def split_reference(reference: PathLike) -> tuple[PathLike, list[dict[str, Number]]]:
+    """Read `taxi/city:passengers=2,seed=0..19` as a file and the settings of each member that it names."""
+    match = _SELECTION.fullmatch(str(reference))
+    if not match or os.path.exists(reference):
+        return reference, [{}]
+    choices: dict[str, range | list[Number]] = {}
+    for setting in match[2].split(","):
+        name, _, text = (part.strip().lower() for part in setting.partition("="))
+        if bounds := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text):
+            choices[name] = range(int(bounds[1]), int(bounds[2]) + 1)
+        else:
+            choices[name] = [number_of(text, f"'{name}' in {reference}")]
+    count = math.prod(map(len, choices.values()))
+    if not 0 < count <= _MAX_MEMBERS:
+        raise PodLogicError(f"{reference} names {count:,} problems; it must name from 1 to {_MAX_MEMBERS:,}")
+    return match[1], [dict(zip(choices, values)) for values in product(*choices.values())]
+
+
+@dataclass
+class Loader:
+    """Loads tasks under one set of choices, and keeps the warnings that it meets."""
+
+    domain: PathLike | None = None
+    discount: float | None = None
+    limits: Limits = field(default_factory=Limits)
+    # Says whether a drawn member is worth keeping. It needs the engine, so a later layer supplies it.
+    is_solvable: Callable[[Task], bool] | None = None
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+    def tasks(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Iterator[Task]:
+        """Every task that a reference names. `settings` are a family's parameters, and `seed`."""
+        path, selections = split_reference(reference)
+        report = Report()
+        document = open_document(path, report)
+        return self._members(document, report, selections, settings or {})
+
+    def task(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Task:
+        if (count := len(split_reference(reference)[1])) > 1:
+            raise PodLogicError(f"{reference} names {count} problems, but one is needed here")
+        return next(self.tasks(reference, settings))
+
+    def from_text(self, text: str, settings: Mapping[str, object] | None = None) -> Task:
+        report = Report()
+        return next(self._members(read_document(Source(text), report), report, [{}], settings or {}))
+
+    def _members(
+        self, document: Document, report: Report, selections: list[dict[str, Number]], settings: Mapping[str, object]
+    ) -> Iterator[Task]:
+        given = {name.lower(): number_of(value, f"'{name}'") for name, value in settings.items()}
+        families: dict[tuple, Problem] = {}
+        for selection in selections:
+            parameters = selection | given
+            seed = parameters.pop("seed", 0)
+            if not isinstance(seed, int):
+                raise PodLogicError(f"a seed must be a whole number, not {float(seed)}")
+            key = tuple(parameters.items())
+            if key not in families:
+                families[key] = self._family(document, report, parameters)
+            yield self._member(families[key], seed)
+
+    def _family(self, document: Document, report: Report, parameters: Mapping[str, Number]) -> Problem:
+        definitions = document.of_kind("problem")
+        if not definitions:
+            check_document(document, report, self.domain)
+            report.raise_errors()
+            raise PodLogicError(f"{document.source.name} defines no problem")
+        if len(definitions) > 1:
+            names = ", ".join(each.name for each in definitions)
+            raise PodLogicError(f"{document.source.name} defines several problems ({names}); give each its own file")
+        problem = problem_in(document, definitions[0], report, self.domain, parameters)
+        report.raise_errors()
+        assert problem
+        known = set(map(str, self.warnings))
+        self.warnings += [each for each in report.diagnostics if str(each) not in known]
+        if self.discount is not None:
+            discount = number_of(self.discount, "the discount")
+            if not 0 <= discount < 1:
+                raise PodLogicError(f"the discount must be at least 0 and below 1, not {self.discount}")
+            problem = replace(problem, settings=replace(problem.settings, discount=discount))
+        return problem
+
+    def _member(self, family: Problem, seed: int) -> Task:
+        for attempt in range(_REDRAWS):
+            task = Task(draw(family, seed, attempt), self.limits)
+            needs_check = self.is_solvable and is_random(family) and task.world.settings.goal is not None
+            if not needs_check or (self.is_solvable and self.is_solvable(task)):
+                return task
+        raise PodLogicError(f"the goal is unreachable in each of {_REDRAWS} draws of {family.name}")
