@@ -73,7 +73,9 @@ class Circuit:
         self._table_offsets: dict[bytes, int] = {}
         self.tables: list[np.ndarray] = []
 
-    def _node(self, operation: int, inputs: tuple[Wire, ...], low: int, high: int, literals: tuple[int, ...] = ()) -> Wire:
+    def _node(
+        self, operation: int, inputs: tuple[Wire, ...], low: int, high: int, literals: tuple[int, ...] = ()
+    ) -> Wire:
         if low == high:
             return low
         key = operation, inputs, literals
@@ -171,8 +173,9 @@ class Circuit:
     def add(self, a: Wire, b: Wire) -> Wire:
         if isinstance(a, int):
             a, b = b, a
-        if isinstance(a, Node) and isinstance(b, int) and a.operation == op.ADD and isinstance(a.inputs[1], int):
-            a, b = a.inputs[0], b + a.inputs[1]
+        if isinstance(a, Node) and isinstance(b, int) and a.operation == op.ADD:
+            inner, offset = a.inputs
+            a, b = (inner, b + offset) if isinstance(offset, int) else (a, b)
         (low, high), (other_low, other_high) = bounds(a), bounds(b)
         return a if b == 0 else self._checked(op.ADD, op.CHECKED_ADD, a, b, low + other_low, high + other_high)
 

@@ -100,7 +100,9 @@ class EffectLowering:
                 if test != 0:
                     candidates.append((test, inner))
             if isinstance(effect, Choose) and len(candidates) > 1:
-                self._lottery([(self._circuit.select(test, _ONE, 0), body, inner) for test, inner in candidates], context)
+                self._lottery(
+                    [(self._circuit.select(test, _ONE, 0), body, inner) for test, inner in candidates], context
+                )
             else:
                 for test, inner in candidates:
                     self._collect(body, inner, self._under(test, context))
@@ -164,7 +166,7 @@ class EffectLowering:
                 places |= merged[1]
             groups[index] = [*parts, part], places
             owners.update(dict.fromkeys(places, index))
-        alone = []
+        alone: list[tuple[Place, str, Wire, Symbolic]] = []
         for update in certain.updates:
             (groups[owners[update[0]]][0][0].updates if update[0] in owners else alone).append(update)
         certain.updates = alone

@@ -85,7 +85,7 @@ class Grounding:
         self.actions: list[Action] = []
         for name, schema in world.domain.actions.items():
             ranks = [world.ranks(parameter.type) for parameter in schema.parameters] if self._found[name] else []
-            ordered = sorted(self._found[name], key=lambda args: list(map(dict.get, ranks, args)))  # type: ignore[arg-type]
+            ordered = sorted(self._found[name], key=lambda args: list(map(dict.get, ranks, args)))
             self.actions += [Action(name, args) for args in ordered]
 
     def _explore(self) -> None:
@@ -107,7 +107,9 @@ class Grounding:
             symbol, args = self._fresh.popleft()
             for schema, join, atom in watchers[symbol]:
                 given = {term.name: arg for term, arg in zip(atom.args, args) if isinstance(term, Var)}
-                if all(world.is_member(given[each.name], each.type) for each in schema.parameters if each.name in given):
+                if all(
+                    world.is_member(given[each.name], each.type) for each in schema.parameters if each.name in given
+                ):
                     self._add(schema, join.matches(self.possible, given, frozenset(given)))
 
     def _too_many(self, schema: ActionSchema) -> Exception:
@@ -132,7 +134,9 @@ class Grounding:
     def _is_known(self, expr: Expr, known: Bindings) -> bool:
         if isinstance(expr, Var):
             return expr.name in known
-        return self._evaluator.is_static(expr) and self._evaluator.is_safe(expr) and free_variables(expr) <= known.keys()
+        return (
+            self._evaluator.is_static(expr) and self._evaluator.is_safe(expr) and free_variables(expr) <= known.keys()
+        )
 
     def _reach(self, effect: Effect, known: Bindings) -> None:
         """Note each place that the effect may set. `known` lacks the variables whose values depend on the state."""
@@ -163,7 +167,9 @@ class Grounding:
         world = self._world
         parameters = world.domain.symbols[symbol].parameters
         choices = [
-            [self._evaluator.value(arg, world.initial, known)] if self._is_known(arg, known) else world.members(each.type)
+            [self._evaluator.value(arg, world.initial, known)]
+            if self._is_known(arg, known)
+            else world.members(each.type)
             for arg, each in zip(args, parameters)
         ]
         table = self.possible.tables[symbol]

@@ -118,13 +118,16 @@ class Lowering:
             return [(1, tuple(args))]
         domain = self.evaluator.domain
         signature = domain.derived.get(symbol) or domain.signatures(symbol)[0]
-        choices = [list(self._cases(arg, each.type).items()) for arg, each in zip(args, signature.parameters)]
+        choices = [list(self.cases(arg, each.type).items()) for arg, each in zip(args, signature.parameters)]
         if prod(map(len, choices)) > self.world.limits.bindings:
             raise self.world.limits.exceeded("bindings", f"the arguments of '{symbol}' have too many possible values")
-        found = ((reduce(self.circuit.both, (c for _, c in each)), tuple(v for v, _ in each)) for each in product(*choices))
+        found = (
+            (reduce(self.circuit.both, (c for _, c in each)), tuple(v for v, _ in each)) for each in product(*choices)
+        )
         return [(condition, values) for condition, values in found if condition != 0]
 
-    def _cases(self, value: Symbolic, type: Type) -> dict[Value, Wire]:
+    def cases(self, value: Symbolic, type: Type) -> dict[Value, Wire]:
+        """Each constant that a value passed as `type` can be, with the condition under which it is."""
         if not isinstance(value, (Node, Ratio)):
             return cases_of(value)
         members = self.world.ranks(type)
@@ -157,7 +160,7 @@ class Lowering:
             if definition.type == BOOL and isinstance(parameter.type, Objects):
                 members = self.world.ranks(parameter.type)
                 outside = (c for value, c in cases_of(arg).items() if value is not None and value not in members)
-                applies = circuit.both(applies, circuit.negate(reduce(circuit.either, outside, 0)))
+                applies = circuit.both(applies, circuit.negate(circuit.gather(op.OR, [0, *outside])))
         if applies == 0:
             return False, 0
         value, fault = self.lower(definition.body, {each.name: arg for each, arg in zip(definition.parameters, args)})
@@ -212,7 +215,7 @@ class Lowering:
         if name in ("exists", "forall"):
             return self.short_circuit(int(name == "exists"), parts)
         terms = list(parts)
-        fault = reduce(self.first_fault, (fault for _, fault in terms), 0)
+        fault = reduce(self.first_fault, [0, *(fault for _, fault in terms)])
         if name in ("count", "sum"):
             return self.algebra.gather("+", [0, *(value for value, _ in terms)]), fault
         return (self.algebra.gather(name, [value for value, _ in terms]), fault) if terms else (0, ERROR)
@@ -232,7 +235,9 @@ class Lowering:
         args, fault = self.lower_all(expr.args, env)
         if name in COMPARISONS:
             undefined = circuit.equal(fault, UNDEFINED)
-            return circuit.both(circuit.negate(undefined), self._compare(name, *args)), circuit.select(undefined, 0, fault)
+            return circuit.both(circuit.negate(undefined), self._compare(name, *args)), circuit.select(
+                undefined, 0, fault
+            )
         if name in ("/", "mod"):
             fault = self.first_fault(fault, circuit.select(algebra.equal(args[1], 0), ERROR, 0))
         if name in ("+", "min", "max"):

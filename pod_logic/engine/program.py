@@ -44,6 +44,7 @@ class Program:
                 if compiler.add(action):
                     self.actions.append(action)
                 advance(done)
+        self.numbers = {action: number for number, action in enumerate(self.actions)}
         strata, words = compiler.lowering.assemble_strata(compiler.assembler)
         self.machine = compiler.assembler.machine(strata, words, compiler.most_lotteries)
         self.tables = compiler.tables()
@@ -78,7 +79,9 @@ class _Compiler:
         if holds == 0 and fault == 0:
             return False
         self._paths.append(tests)
-        self._entries.append((-1 if holds == 1 and fault == 0 else self.assembler.segment([fault, holds]), len(self._factors)))
+        self._entries.append(
+            (-1 if holds == 1 and fault == 0 else self.assembler.segment([fault, holds]), len(self._factors))
+        )
         effect = EffectLowering(self.lowering, self.task.objective, schema.effect, env)
         factors = effect.factors()
         self.most_lotteries = max(self.most_lotteries, effect.lottery_count)

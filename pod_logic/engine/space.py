@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from pod_logic.engine.kernels.store import (
 )
 from pod_logic.engine.program import program_of
 from pod_logic.errors import LimitError, PodLogicError
-from pod_logic.model.state import State
+from pod_logic.model.state import Action, State
 from pod_logic.model.task import Task
 from pod_logic.progress import track
 
@@ -46,7 +47,9 @@ def grown(array: np.ndarray, size: int, used: int) -> np.ndarray:
 
 def private_copy(machine: Machine) -> Machine:
     """The same code with registers of its own, so that threads can share a program."""
-    return machine._replace(**{name: getattr(machine, name).copy() for name in ("registers", "columns", "choices", "overflow")})
+    return machine._replace(
+        **{name: getattr(machine, name).copy() for name in ("registers", "columns", "choices", "overflow")}
+    )
 
 
 class StateSpace:
@@ -65,7 +68,10 @@ class StateSpace:
             status=np.empty(size, dtype=np.int8),
             distribution_slots=np.zeros(2 * size, dtype=np.int64),
             first_outcome=np.zeros(size, dtype=np.int64),
-            **{name: np.empty(size, dtype=np.int32) for name in _STATE_ARRAYS[2:] + ("actions", "targets", "successors")},
+            **{
+                name: np.empty(size, dtype=np.int32)
+                for name in (*_STATE_ARRAYS[2:], "actions", "targets", "successors")
+            },
             **{name: np.empty(size) for name in ("rewards", "probabilities", "bonuses")},
         )
         self._allocate_scratch(4 * LANES)
@@ -95,7 +101,9 @@ class StateSpace:
             numbers=zeros(rows),
             hashes=zeros(2, rows),
         )
-        self._rows = [step.Rows(zeros(program.layout.width, rows), zeros(rows), np.zeros(rows), np.zeros(rows)) for _ in range(2)]
+        self._rows = [
+            step.Rows(zeros(program.layout.width, rows), zeros(rows), np.zeros(rows), np.zeros(rows)) for _ in range(2)
+        ]
 
     def __len__(self) -> int:
         """The number of states met so far."""
@@ -117,6 +125,17 @@ class StateSpace:
         numbers = np.full(count, -1, dtype=np.int64)
         intern(self.store, self._symmetry, rows, count, numbers, np.zeros((2, count), dtype=np.int64), 0)
         return numbers
+
+    def action_in(self, state: State, number: int, pair: int) -> Action:
+        """The action of a stored state's pair, in the object names of `state`, which was merged with it."""
+        action, world = self.program.actions[self.store.actions[pair]], self.task.world
+        names: dict[Any, Any] = {}
+        for group in world.interchangeable if action.args else ():
+            names.update(zip(world.by_attributes(group, self.state(number)), world.by_attributes(group, state)))
+        args = (
+            frozenset(names.get(n, n) for n in a) if isinstance(a, frozenset) else names.get(a, a) for a in action.args
+        )
+        return Action(action.name, tuple(args))
 
     @cached_property
     def start(self) -> tuple[np.ndarray, np.ndarray]:
@@ -155,7 +174,9 @@ class StateSpace:
         """Run the kernel once and see to what it asks for. Return whether the queue is empty."""
         store, limits = self.store, self.task.limits
         rows, branches = self._rows
-        status = step.expand(self._machine, self.program.tables, self._symmetry, store, self._scratch, rows, branches, queue_end)
+        status = step.expand(
+            self._machine, self.program.tables, self._symmetry, store, self._scratch, rows, branches, queue_end
+        )
         if self._machine.overflow[0]:
             raise LimitError(TOO_LARGE)
         if len(self) > limits.states:

@@ -73,7 +73,12 @@ class Algebra:
         left, right = multiply(x.numerator, int(x.scale / scale)), multiply(y.numerator, int(y.scale / scale))
         if x.denominator == y.denominator:
             return left, right, scale, x.denominator
-        return multiply(left, y.denominator), multiply(right, x.denominator), scale, multiply(x.denominator, y.denominator)
+        return (
+            multiply(left, y.denominator),
+            multiply(right, x.denominator),
+            scale,
+            multiply(x.denominator, y.denominator),
+        )
 
     def _on_wholes(self, operation: Any, a: Symbolic, b: Symbolic) -> Symbolic:
         """Apply an operation that commutes with scaling by a positive number."""
@@ -91,7 +96,9 @@ class Algebra:
     def multiply(self, a: Symbolic, b: Symbolic) -> Symbolic:
         multiply = self.circuit.multiply
         x, y = _ratio(a), _ratio(b)
-        return self._number(x.scale * y.scale, multiply(x.numerator, y.numerator), multiply(x.denominator, y.denominator))
+        return self._number(
+            x.scale * y.scale, multiply(x.numerator, y.numerator), multiply(x.denominator, y.denominator)
+        )
 
     def _nonzero(self, value: Wire) -> Wire:
         """Stands 1 in for a zero divisor, which the caller reports."""
@@ -112,10 +119,16 @@ class Algebra:
     def gather(self, name: str, terms: Sequence[Symbolic]) -> Symbolic:
         """The `+`, `min` or `max` of one or more numbers."""
         circuit = self.circuit
-        operation, join = {"+": (op.ADD, circuit.add), "min": (op.MIN, circuit.minimum), "max": (op.MAX, circuit.maximum)}[name]
+        operation, join = {
+            "+": (op.ADD, circuit.add),
+            "min": (op.MIN, circuit.minimum),
+            "max": (op.MAX, circuit.maximum),
+        }[name]
         wholes = [term for term in terms if isinstance(term, Wire)]
         others = [term for term in terms if not isinstance(term, Wire)]
-        return reduce(lambda a, b: self._on_wholes(join, a, b), others + ([circuit.gather(operation, wholes)] if wholes else []))
+        return reduce(
+            lambda a, b: self._on_wholes(join, a, b), others + ([circuit.gather(operation, wholes)] if wholes else [])
+        )
 
     def less(self, a: Symbolic, b: Symbolic) -> Wire:
         return self.circuit.less(*((a, b) if isinstance(a, Wire) and isinstance(b, Wire) else self._aligned(a, b)[:2]))

@@ -30,6 +30,14 @@ def _divisor(number: Number) -> Number:
     return number
 
 
+def _least(*terms: Number) -> Number:
+    return min(terms)
+
+
+def _greatest(*terms: Number) -> Number:
+    return max(terms)
+
+
 ARITHMETIC: dict[str, Callable[..., Any]] = {
     "+": lambda *terms: exact(sum(terms)),
     "-": lambda *terms: exact(terms[0] - terms[1]) if terms[1:] else -terms[0],
@@ -37,8 +45,8 @@ ARITHMETIC: dict[str, Callable[..., Any]] = {
     "/": lambda a, b: _bounded(Fraction(a) / _divisor(b)),
     "mod": lambda a, b: exact(a % _divisor(b)),
     "abs": abs,
-    "min": lambda *terms: min(terms),
-    "max": lambda *terms: max(terms),
+    "min": _least,
+    "max": _greatest,
 }
 
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {

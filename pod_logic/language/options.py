@@ -21,6 +21,21 @@ def with_derived(domain: Domain, options: OptionsText) -> Domain:
     return extended
 
 
+def named_options(definition: Form, report: Report) -> list[tuple[str, str]]:
+    """The domain's name with each option's, read without the domain."""
+    sections = sort_sections(definition, "options", OPTIONS_SECTIONS, report)
+    names = {
+        key: [form.items[1] if form.items[1:] else form for form in sections[key]] for key in (":domain", ":option")
+    }
+    if not names[":domain"]:
+        report.error(definition.items[1], "options must name their domain", "add (:domain NAME)")
+    for node in (*names[":domain"], *names[":option"]):
+        if isinstance(node, Form):
+            report.error(node, "expected a name")
+    domains, options = ([node.text for node in nodes if isinstance(node, Atom)] for nodes in names.values())
+    return [(domain, option) for domain in domains for option in options]
+
+
 def check_options(
     definition: Form, name: str, domain: Domain, report: Report, objects: Mapping[str, tuple[str, ...]] | None = None
 ) -> OptionsText:

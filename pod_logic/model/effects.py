@@ -124,7 +124,7 @@ class EffectRun:
                 self._collect(named.body, passed, certain, lotteries)
             case Probabilistic() | Choose():
                 branches = self._branches(effect, bindings)
-                if self._rng is not None:
+                if self._rng is not None and branches and branches[0][0] != 1:
                     branches = _draw(branches, self._rng)
                 if len(branches) == 1 and branches[0][0] == 1:
                     self._collect(branches[0][1], branches[0][2], certain, lotteries)

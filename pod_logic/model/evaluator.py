@@ -9,7 +9,20 @@ from pod_logic.language.arithmetic import ARITHMETIC, COMPARISONS
 from pod_logic.language.definitions import Derived, Domain
 from pod_logic.language.expressions import literal_parts
 from pod_logic.language.printer import node_text
-from pod_logic.language.syntax import TRUE, Call, Const, Effect, Expr, Op, Parameter, Quantified, Read, Var, children, conjuncts
+from pod_logic.language.syntax import (
+    TRUE,
+    Call,
+    Const,
+    Effect,
+    Expr,
+    Op,
+    Parameter,
+    Quantified,
+    Read,
+    Var,
+    children,
+    conjuncts,
+)
 from pod_logic.language.types import BOOL, Objects, Place, Value, default_value, is_numeric, place_text
 from pod_logic.model.joins import Bindings, Join
 from pod_logic.model.state import Args, State, Table

@@ -33,6 +33,13 @@ def number_of(value: object, what: str) -> Number:
     raise PodLogicError(f"{what} must be a number, not '{value}'")
 
 
+def seed_of(value: object) -> int:
+    seed = number_of(value, "a seed")
+    if not isinstance(seed, int):
+        raise PodLogicError(f"a seed must be a whole number, not {float(seed)}")
+    return seed
+
+
 def split_reference(reference: PathLike) -> tuple[PathLike, list[dict[str, Number]]]:
     """Read `taxi/city:passengers=2,seed=0..19` as a file and the settings of each member that it names."""
     match = _SELECTION.fullmatch(str(reference))
@@ -53,14 +60,15 @@ def split_reference(reference: PathLike) -> tuple[PathLike, list[dict[str, Numbe
 
 @dataclass
 class Loader:
-    """Loads tasks under one set of choices, and keeps the warnings that it meets."""
+    """Loads tasks under one set of choices."""
 
     domain: PathLike | None = None
     discount: float | None = None
     limits: Limits = field(default_factory=Limits)
     # Says whether a drawn member is worth keeping. It needs the engine, so a later layer supplies it.
     is_solvable: Callable[[Task], bool] | None = None
-    warnings: list[Diagnostic] = field(default_factory=list)
+    on_warning: Callable[[Diagnostic], None] = lambda warning: None
+    _warned: set[str] = field(default_factory=set)
 
     def tasks(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Iterator[Task]:
         """Every task that a reference names. `settings` are a family's parameters, and `seed`."""
@@ -85,9 +93,7 @@ class Loader:
         families: dict[tuple, Problem] = {}
         for selection in selections:
             parameters = selection | given
-            seed = parameters.pop("seed", 0)
-            if not isinstance(seed, int):
-                raise PodLogicError(f"a seed must be a whole number, not {float(seed)}")
+            seed = seed_of(parameters.pop("seed", 0))
             key = tuple(parameters.items())
             if key not in families:
                 families[key] = self._family(document, report, parameters)
@@ -105,8 +111,10 @@ class Loader:
         problem = problem_in(document, definitions[0], report, self.domain, parameters)
         report.raise_errors()
         assert problem
-        known = set(map(str, self.warnings))
-        self.warnings += [each for each in report.diagnostics if str(each) not in known]
+        for warning in report.diagnostics:
+            if str(warning) not in self._warned:
+                self._warned.add(str(warning))
+                self.on_warning(warning)
         if self.discount is not None:
             discount = number_of(self.discount, "the discount")
             if not 0 <= discount < 1:

@@ -99,6 +99,11 @@ class State:
     def __str__(self) -> str:
         return " ".join(sorted(fact_text(place, value) for place, value in self._items()))
 
+    def excerpt(self, length: int = 600) -> str:
+        """As much of the state as an error message should show."""
+        text = str(self) or "(nothing is true)"
+        return text if len(text) <= length else f"{text[:length]} ..."
+
     def __repr__(self) -> str:
         return f"<State {self}>"
 
@@ -116,3 +121,9 @@ class Action:
 
     def __str__(self) -> str:
         return place_text((self.name, self.args))
+
+
+def plan_text(plan: Sequence[Action], cost: float | None) -> str:
+    """A plan in the format of the International Planning Competition."""
+    footer = "" if cost is None else f"; cost = {cost + 0.0:.12g} ({'unit' if cost == len(plan) else 'general'} cost)\n"
+    return "".join(f"{action}\n" for action in plan) + footer

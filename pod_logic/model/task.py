@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +27,6 @@ from pod_logic.model.world import World
 
 if TYPE_CHECKING:
     import networkx as nx
-
-_STATE_EXCERPT = 600
 
 
 class Task:
@@ -147,7 +146,7 @@ class Task:
 
     def _apply(self, state: State, action: Action, rng: RandomSource | None) -> list[tuple[Number, State, float]]:
         if not self.is_available(state, action):
-            raise PodLogicError(f"{action} is not available in the state {_excerpt(state)}")
+            raise PodLogicError(f"{action} is not available in the state {state.excerpt()}")
         schema, objective = self.domain.actions[action.name], self.objective
         with self._blame(f"the action {action}", schema.span, state):
             outcomes = EffectRun(self.evaluator, state, rng).outcomes(schema.effect, self._bindings(action))
@@ -168,16 +167,16 @@ class Task:
         try:
             yield
         except ModelError as error:
-            raise ModelError(f"{span.location}: error: in {what}, {error}\n  state: {_excerpt(state)}") from None
+            raise ModelError(f"{span.location}: error: in {what}, {error}\n  state: {state.excerpt()}") from None
 
     def canonical(self, state: State) -> State:
         """One state for all those that differ only by swapping interchangeable objects."""
         values: dict[Place, Value] = {}
         for group in self.world.interchangeable:
-            attributes = self.world.changing_attributes(group[0])
-            records = [[state.tables[each].rows.get((name,), False) for each in attributes] for name in group]
-            for name, record in zip(group, sorted(records)):
-                values.update(((attribute, (name,)), value) for attribute, value in zip(attributes, record))
+            ranked = self.world.by_attributes(group, state)
+            for attribute in self.world.changing_attributes(group[0]):
+                rows = state.tables[attribute].rows
+                values.update(((attribute, (name,)), rows.get((other,))) for name, other in zip(group, ranked))
         return state.changed(values)
 
     def evaluate(self, state: State, expression: str) -> Value:
@@ -234,6 +233,10 @@ class Task:
         """The domain and the problem as one `.oomdp` text, which loads back to an equal task."""
         return f"{domain_text(self.domain)}\n{problem_text(self.problem)}"
 
+    def is_same_problem(self, other: object) -> bool:
+        """Whether another task differs from this one in name alone."""
+        return isinstance(other, Task) and replace(other.problem, name=self.name) == self.problem
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Task) and self.problem == other.problem
 
@@ -245,8 +248,3 @@ class Task:
 
     def __repr__(self) -> str:
         return f"<Task {self.name} of {self.domain.name}, {len(self.world.objects)} objects>"
-
-
-def _excerpt(state: State) -> str:
-    text = str(state) or "(nothing is true)"
-    return text if len(text) <= _STATE_EXCERPT else text[:_STATE_EXCERPT] + " ..."

@@ -205,3 +205,8 @@ class World:
 
     def changing_attributes(self, name: str) -> list[str]:
         return [attribute for attribute in self.attributes(name) if self.can_change((attribute, (name,)))]
+
+    def by_attributes(self, group: list[str], state: State) -> list[str]:
+        """Interchangeable objects, sorted by their attributes in a state."""
+        tables = [state.tables[attribute].rows for attribute in self.changing_attributes(group[0])]
+        return sorted(group, key=lambda name: [rows.get((name,), False) for rows in tables])

@@ -42,12 +42,16 @@ def prefetch(context: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def as_float(context: Any, bits: Any) -> Any:
-    return types.float64(types.int64), lambda context, builder, signature, args: builder.bitcast(args[0], ir.DoubleType())
+    return types.float64(types.int64), lambda context, builder, signature, args: builder.bitcast(
+        args[0], ir.DoubleType()
+    )
 
 
 @intrinsic
 def as_bits(context: Any, number: Any) -> Any:
-    return types.int64(types.float64), lambda context, builder, signature, args: builder.bitcast(args[0], ir.IntType(64))
+    return types.int64(types.float64), lambda context, builder, signature, args: builder.bitcast(
+        args[0], ir.IntType(64)
+    )
 
 
 @inline

@@ -61,7 +61,11 @@ def _hash_rows(symmetry: Symmetry, rows: Array, n: int, hashes: Array, records: 
         # Adding the objects' hashes ignores their order, so nothing needs sorting.
         for chunk in range(first, first + symmetry.groups[group, 1] * parts):
             part = (chunk - first) % parts
-            row, shift, mask = rows[symmetry.chunks[chunk, 0]], symmetry.chunks[chunk, 1] & 63, symmetry.chunks[chunk, 2]
+            row, shift, mask = (
+                rows[symmetry.chunks[chunk, 0]],
+                symmetry.chunks[chunk, 1] & 63,
+                symmetry.chunks[chunk, 2],
+            )
             salt, carried, last = mix(group), -int(part > 0), -int(part == parts - 1)
             for i in range(n):
                 record = mix(((records[i] & carried) + salt) ^ ((row[i] >> shift) & mask))
@@ -97,7 +101,9 @@ def _is_permutation(symmetry: Symmetry, known: Array, rows: Array, i: int) -> bo
 
 
 @kernel
-def intern(store: Store, symmetry: Symmetry, rows: Array, n: int, numbers: Array, scratch: Array, queue_end: int) -> None:
+def intern(
+    store: Store, symmetry: Symmetry, rows: Array, n: int, numbers: Array, scratch: Array, queue_end: int
+) -> None:
     """Number the states `rows[:, :n]` whose `numbers` are negative, and queue new ones while `queue_end` allows.
 
     The caller ensures room for n more states. `scratch` is [2, n].

@@ -189,7 +189,9 @@ def _branches(machine: Machine, actions: Actions, scratch: Scratch, factor: int,
                 count += 1
                 pending += 1
             if pending == LANES or (pending and level < 0 and i == n - 1):
-                failed = _apply(machine, actions.factors[factor, 1], scratch.chosen_lanes, pending, rows, count - pending)
+                failed = _apply(
+                    machine, actions.factors[factor, 1], scratch.chosen_lanes, pending, rows, count - pending
+                )
                 if failed:
                     return FAILED, lowest_bit(failed)
                 pending = 0
@@ -250,7 +252,9 @@ def _multiply(rows: Rows, count: int, branches: Rows, branch_count: int, limit: 
 
 
 @helper
-def _outcomes(machine: Machine, actions: Actions, scratch: Scratch, rows: Rows, branches: Rows, action: int) -> tuple[int, int]:
+def _outcomes(
+    machine: Machine, actions: Actions, scratch: Scratch, rows: Rows, branches: Rows, action: int
+) -> tuple[int, int]:
     """Fill `rows` with an action's outcomes. Return a status, and the count or the lane."""
     lanes = scratch.lanes
     n = count = _list_lanes(scratch.available[action], lanes)
@@ -385,7 +389,9 @@ def expand(
                 if counters[STATES] + count > len(store.words):
                     report[0] = counters[STATES] + count
                     return NEEDS_STATES
-                room = min(len(store.successors) - counters[OUTCOMES], len(store.first_outcome) - counters[DISTRIBUTIONS] - 1)
+                room = min(
+                    len(store.successors) - counters[OUTCOMES], len(store.first_outcome) - counters[DISTRIBUTIONS] - 1
+                )
                 if count > room:
                     report[0] = count
                     return NEEDS_OUTCOMES

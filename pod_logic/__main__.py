@@ -1,0 +1,3 @@
+from pod_logic.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""Loading and checking files."""
+
+from pod_logic.files import PathLike
+from pod_logic.language.diagnostics import Diagnostic, Report
+from pod_logic.language.documents import check_document, open_document
+from pod_logic.limits import Limits
+from pod_logic.model.loading import Loader
+from pod_logic.model.task import Task
+
+
+def _may_reach_goal(task: Task) -> bool:
+    from pod_logic.engine.space import may_reach_goal
+
+    return may_reach_goal(task)
+
+
+def loader(domain: PathLike | None = None, discount: float | None = None, limits: Limits | None = None) -> Loader:
+    """A loader that redraws a family's unsolvable members."""
+    return Loader(domain, discount, limits or Limits(), _may_reach_goal)
+
+
+def load(
+    problem: PathLike,
+    /,
+    *,
+    domain: PathLike | None = None,
+    discount: float | None = None,
+    limits: Limits | None = None,
+    **parameters: float,
+) -> Task:
+    """Load a problem file, or a bundled problem such as `taxi/city-4`.
+
+    For a family, `parameters` replace its defaults and `seed` draws the member. `discount` makes it a reward task.
+    """
+    return loader(domain, discount, limits).task(problem, parameters)
+
+
+def loads(
+    text: str,
+    /,
+    *,
+    domain: PathLike | None = None,
+    discount: float | None = None,
+    limits: Limits | None = None,
+    **parameters: float,
+) -> Task:
+    """As `load`, from a string that holds a problem and, unless it is bundled or given, its domain."""
+    return loader(domain, discount, limits).from_text(text, parameters)
+
+
+def check(*files: PathLike, domain: PathLike | None = None) -> list[Diagnostic]:
+    """Every error and warning in some files."""
+    report = Report()
+    for file in files:
+        check_document(open_document(file, report), report, domain)
+    return report.diagnostics

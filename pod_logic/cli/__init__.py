@@ -1,0 +1,35 @@
+"""The command line: argument handling and display only. Commands import what they need when they run."""
+
+import logging
+import os
+import sys
+
+from pod_logic.cli.app import app
+from pod_logic.cli.display import note, show_progress
+from pod_logic.errors import PodLogicError
+from pod_logic.progress import listener
+
+_INTERRUPTED = 130
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.basicConfig(format="%(message)s")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    if sys.stderr.isatty():
+        listener.set(show_progress)
+    try:
+        app(arguments, prog_name="pod-logic")
+    except PodLogicError as error:
+        text = str(error)
+        note(text if ": error: " in text.partition("\n")[0] else f"error: {text}")
+        sys.exit(1)
+    except MemoryError:
+        note("error: out of memory; make the problem smaller, or lower --max-states to stop sooner")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

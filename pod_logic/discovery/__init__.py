@@ -1,0 +1,1 @@
+"""Mappings between tasks, and the methods that discover options."""

@@ -1,0 +1,1 @@
+"""Gymnasium, exports, drawing and editor support."""

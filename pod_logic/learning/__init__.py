@@ -1,0 +1,1 @@
+"""Q-learning with options, and following options without learning."""

@@ -1,0 +1,1 @@
+"""Policies as relational tables, their algebra and their files, and the option protocol."""

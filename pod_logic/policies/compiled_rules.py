@@ -1,0 +1,66 @@
+"""Rules as one circuit from a packed state to the number of the action that they choose."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from pod_logic.engine.assembly import Assembler
+from pod_logic.engine.circuit import Wire
+from pod_logic.engine.kernels.machine import LANES, evaluate
+from pod_logic.engine.lowering import Lowering
+from pod_logic.engine.program import program_of
+from pod_logic.language.definitions import Rule
+from pod_logic.model.evaluator import Evaluator
+from pod_logic.model.state import Action
+from pod_logic.model.task import Task
+from pod_logic.model.world import World
+
+# With more bindings than this, grounding costs more than matching each visited state by joins.
+_MOST_BINDINGS = 20_000
+
+
+def is_worth_compiling(world: World, rules: Sequence[Rule]) -> bool:
+    return sum(prod(world.size(each.type) for each in rule.parameters) for rule in rules) <= _MOST_BINDINGS
+
+
+class CompiledRules:
+    def __init__(self, task: Task, evaluator: Evaluator, rules: Sequence[Rule]) -> None:
+        self._task = task
+        self._program = program = program_of(task)
+        self._lowering = lowering = Lowering(evaluator, program.layout, program.possible)
+        circuit = lowering.circuit
+        chosen: Wire = -1
+        failed: Wire = 0
+        for holds, fault, number in reversed([case for rule in rules for case in self._cases(rule)]):
+            chosen = circuit.select(holds, number, chosen)
+            failed = circuit.either(lowering.failed(fault), circuit.select(holds, 0, failed))
+        assembler = Assembler(circuit)
+        self._segment = assembler.segment([chosen, failed])
+        self._machine = assembler.machine(*lowering.assemble_strata(assembler))
+        self._lanes = np.zeros(LANES, dtype=np.int64)
+
+    def _cases(self, rule: Rule) -> Iterator[tuple[Wire, Wire, int]]:
+        """For each binding and ground action in order: when it applies, any fault, and the action's number."""
+        lowering, schema = self._lowering, self._task.domain.actions[rule.action]
+        for env in lowering.bindings(rule.parameters, rule.condition, {}):
+            condition = lowering.lower(rule.condition, env)
+            args, fault = lowering.lower_all(rule.args, env) if condition[0] != 0 else ((), 0)
+            matches, fault = lowering.short_circuit(0, [condition, (1, fault)])
+            yield 0, fault, -1
+            for cases in product(
+                *(lowering.cases(arg, each.type).items() for arg, each in zip(args, schema.parameters))
+            ):
+                action = Action(rule.action, tuple(value for value, _ in cases))
+                if matches != 0 and action in self._program.numbers:
+                    own = {each.name: arg for each, arg in zip(schema.parameters, action.args)}
+                    parts = [(matches, 0), *((test, 0) for _, test in cases), lowering.lower(schema.precondition, own)]
+                    yield *lowering.short_circuit(0, parts), self._program.numbers[action]
+
+    def choose(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each state, the action's number or -1, and whether evaluating the rules failed there."""
+        results = np.empty((len(words), 2), dtype=np.int64)
+        broken = evaluate(self._machine, self._segment, words, self._lanes, results) >= 0 or self._machine.overflow[0]
+        self._machine.overflow[0] = 0
+        return results[:, 0], (results[:, 1] != 0) | bool(broken)

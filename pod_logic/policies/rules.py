@@ -1,0 +1,106 @@
+"""Options written as rules: matched by joins in one state, or compiled for batches of states."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pod_logic.errors import ModelError, PodLogicError
+from pod_logic.language.definitions import OptionsText, Rule
+from pod_logic.language.diagnostics import Report
+from pod_logic.language.documents import Definition, Document, read_document
+from pod_logic.language.options import check_options, named_options, with_derived
+from pod_logic.language.source import Source
+from pod_logic.model.evaluator import Evaluator
+from pod_logic.model.state import Action, State
+from pod_logic.model.task import Task
+from pod_logic.policies.compiled_rules import CompiledRules, is_worth_compiling
+from pod_logic.policies.protocol import Batch, BoundOption, Option
+
+
+class RuleOption(Option):
+    """One `:option` of a text. It is checked against the domain of each task that it is bound to."""
+
+    def __init__(self, name: str, definition: Definition, domain_name: str) -> None:
+        self.name = name
+        self.definition = definition
+        self.domain_name = domain_name
+
+    @property
+    def source(self) -> Source:
+        return self.definition.form.source
+
+    def checked(self, task: Task) -> OptionsText:
+        if task.domain.name != self.domain_name:
+            raise PodLogicError(
+                f"different domains: the options in {self.source.name} are for '{self.domain_name}', "
+                f"but {task.name} is of '{task.domain.name}'"
+            )
+        report = Report()
+        text = check_options(self.definition.form, self.definition.name, task.domain, report, task.world.objects)
+        report.raise_errors()
+        return text
+
+    def bind(self, task: Task) -> BoundOption:
+        return BoundRules(self.name, task, self.checked(task))
+
+
+def rule_options(source: Source) -> list[RuleOption]:
+    """Every option that a text defines."""
+    report = Report()
+    document: Document = read_document(source, report)
+    found = [
+        RuleOption(name, definition, domain_name)
+        for definition in document.of_kind("options")
+        for domain_name, name in named_options(definition.form, report)
+    ]
+    report.raise_errors()
+    if not found:
+        raise PodLogicError(f"{source.name} holds no options and no policy")
+    return found
+
+
+class BoundRules(BoundOption):
+    def __init__(self, name: str, task: Task, text: OptionsText) -> None:
+        super().__init__(name, task)
+        self.rules = text.options[name]
+        self.evaluator = Evaluator(task.world, with_derived(task.domain, text))
+        self.is_costly = not is_worth_compiling(task.world, self.rules)
+
+    def decide(self, state: State) -> tuple[Rule, Action] | None:
+        """The first rule, with its first binding in declared order, that gives an available action."""
+        for rule in self.rules:
+            try:
+                arguments = self.evaluator.arguments(rule.args)
+                for bindings in self.evaluator.join(rule.parameters, rule.condition).ordered(state, {}):
+                    action = Action(rule.action, arguments(state, bindings))
+                    if self.task.is_available(state, action):
+                        return rule, action
+            except ModelError as error:
+                raise ModelError(
+                    f"{rule.span.location}: error: in this rule, {error}\n  state: {state.excerpt()}"
+                ) from None
+        return None
+
+    def distribution(self, state: State) -> dict[Action, float]:
+        decision = self.decide(state)
+        return {decision[1]: 1.0} if decision else {}
+
+    @cached_property
+    def _compiled(self) -> CompiledRules:
+        return CompiledRules(self.task, self.evaluator, self.rules)
+
+    def advise(self, batch: Batch) -> np.ndarray:
+        counts = np.diff(batch.starts)
+        chosen, undecided = np.full(len(counts), -1), counts > 0
+        if not self.is_costly:
+            chosen, failed = self._compiled.choose(batch.words)
+            # The interpreter says what went wrong.
+            undecided &= failed
+        for index in np.flatnonzero(undecided):
+            decision = self.decide(batch.space.state(batch.states[index]))
+            chosen[index] = batch.space.program.numbers[decision[1]] if decision else -1
+        return (batch.actions == np.repeat(chosen, counts)).astype(np.float32)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"rules": len(self.rules)}
