@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from pod_logic import __version__
-from pod_logic.cli import checking, generating, solving, transferring
+from pod_logic.cli import checking, generating, running, solving, transferring
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -35,4 +35,4 @@ app.command()(generating.generate)
 app.command()(transferring.discover)
 app.command()(transferring.learn)
 app.command()(transferring.transfer)
-app.command()(transferring.run)
+app.command()(running.run)

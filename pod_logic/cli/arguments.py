@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pod_logic.model.loading import Loader
 
 Problem = Annotated[str, typer.Argument(metavar="PROBLEM", help="A file, a bundled name, or a member of a family.")]
+Target = Annotated[str, typer.Option("--to", metavar="TARGET", help="The problem to transfer to.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="Seeds every random choice.")]
 DomainFile = Annotated[str | None, typer.Option("--domain", metavar="FILE", help="The domain, wherever else one is.")]

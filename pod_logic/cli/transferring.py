@@ -1,19 +1,17 @@
-"""`discover`, `learn`, `transfer` and `run`."""
+"""`discover`, `learn` and `transfer`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from pod_logic.cli.arguments import Json, Problem, Seed, check_output, with_discovery, with_learner, with_loader
+from pod_logic.cli.arguments import Json, Problem, Seed, Target, check_output, with_discovery, with_learner, with_loader
 from pod_logic.cli.comparisons import say_learning, say_mappings, say_methods
-from pod_logic.cli.display import note, say, say_fields, say_json
+from pod_logic.cli.display import note, say, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.figures import figure_format
-from pod_logic.files import write_text
 
 Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Problems, or saved policies.")]
-Target = Annotated[str, typer.Option("--to", metavar="TARGET", help="The problem to transfer to.")]
 LearnSources = Annotated[
     bool, typer.Option("--learn-sources", help="Learn the sources by Q-learning instead of solving them.")
 ]
@@ -128,9 +126,7 @@ def transfer(
     task, loaded = loader.task(target), _sources(sources, loader)
     for source in loaded:
         if task.is_same_problem(getattr(source, "task", source)):
-            note(
-                f"warning: the target is also a source ({getattr(source, 'task', source).name}), so this is not transfer"
-            )
+            note(f"warning: the target {task.name} equals one of the sources")
     comparison = api.transfer(loaded, task, methods, seed=seed, learn_sources=learn_sources, **learner, **discovery)
     if plot:
         comparison.plot(plot)
@@ -142,33 +138,3 @@ def transfer(
     for name, result in comparison.results.items():
         say_mappings(name, result)
     say_methods(comparison)
-
-
-@with_loader
-def run(
-    options: Annotated[str, typer.Argument(metavar="OPTIONS", help="Saved options, or a policy.")],
-    loader: Any,
-    target: Target,
-    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the actions in the IPC format.")] = None,
-    max_steps: Annotated[
-        int | None, typer.Option(min=1, help="Give up after this many steps.  [default: 100000]")
-    ] = None,
-    seed: Seed = 0,
-    json: Json = False,
-) -> None:
-    """Follow options or a policy, with no learning and no search."""
-    from pod_logic.api import transferring as api
-    from pod_logic.model.state import plan_text
-
-    check_output(plan)
-    task = loader.task(target)
-    episode = api.run(task, api.load_options(options), seed=seed, max_steps=max_steps)
-    if json:
-        say_json(episode.summary())
-    else:
-        say_fields({name: value for name, value in episode.summary().items() if name != "failure"})
-    if episode.failure:
-        recent = " ".join(map(str, episode.plan[-5:])) or "none"
-        raise PodLogicError(f"{episode.failure}\n  last actions: {recent}\n  state: {episode.states[-1].excerpt()}")
-    if plan:
-        write_text(plan, plan_text(episode.plan, -episode.total_reward if task.objective.counts_costs else None))

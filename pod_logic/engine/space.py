@@ -129,7 +129,7 @@ class StateSpace:
     def action_in(self, state: State, number: int, pair: int) -> Action:
         """The action of a stored state's pair, in the object names of `state`, which was merged with it."""
         action, world = self.program.actions[self.store.actions[pair]], self.task.world
-        names: dict[Any, Any] = {}
+        names: dict[Any, str] = {}
         for group in world.interchangeable if action.args else ():
             names.update(zip(world.by_attributes(group, self.state(number)), world.by_attributes(group, state)))
         args = (

@@ -38,7 +38,7 @@ def _greatest(*terms: Number) -> Number:
     return max(terms)
 
 
-ARITHMETIC: dict[str, Callable[..., Any]] = {
+ARITHMETIC: dict[str, Any] = {
     "+": lambda *terms: exact(sum(terms)),
     "-": lambda *terms: exact(terms[0] - terms[1]) if terms[1:] else -terms[0],
     "*": lambda *factors: _bounded(math.prod(factors)),
