@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from pod_logic.engine.kernels.store import (
 )
 from pod_logic.engine.program import program_of
 from pod_logic.errors import LimitError, PodLogicError
+from pod_logic.language.types import Value
 from pod_logic.model.state import Action, State
 from pod_logic.model.task import Task
 from pod_logic.progress import track
@@ -55,11 +55,15 @@ def private_copy(machine: Machine) -> Machine:
 class StateSpace:
     """States are numbered as they are met. `store` holds the arrays, and is replaced whenever they grow."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, merge: bool = True) -> None:
+        """Without `merge`, states that differ only by interchangeable objects are kept apart."""
         self.task = task
         self.program = program = program_of(task)
         self._machine = private_copy(program.machine)
         self._symmetry = program.layout.symmetry._replace(taken=program.layout.symmetry.taken.copy())
+        if not merge:
+            every_bit = np.full_like(self._symmetry.fixed, -1)
+            self._symmetry = self._symmetry._replace(fixed=every_bit, groups=self._symmetry.groups[:0])
         size = _FIRST_SIZE
         self.store = Store(
             counters=np.zeros(GOALS + 1, dtype=np.int64),
@@ -129,13 +133,16 @@ class StateSpace:
     def action_in(self, state: State, number: int, pair: int) -> Action:
         """The action of a stored state's pair, in the object names of `state`, which was merged with it."""
         action, world = self.program.actions[self.store.actions[pair]], self.task.world
-        names: dict[Any, str] = {}
+        names: dict[str, str] = {}
         for group in world.interchangeable if action.args else ():
             names.update(zip(world.by_attributes(group, self.state(number)), world.by_attributes(group, state)))
-        args = (
-            frozenset(names.get(n, n) for n in a) if isinstance(a, frozenset) else names.get(a, a) for a in action.args
-        )
-        return Action(action.name, tuple(args))
+
+        def rename(arg: Value) -> Value:
+            if isinstance(arg, frozenset):
+                return frozenset(names.get(name, name) for name in arg)
+            return names.get(arg, arg) if isinstance(arg, str) else arg
+
+        return Action(action.name, tuple(map(rename, action.args)))
 
     @cached_property
     def start(self) -> tuple[np.ndarray, np.ndarray]:
