@@ -25,6 +25,7 @@ from pod_logic.language.syntax import (
 )
 from pod_logic.language.types import BOOL, Objects, Place, Value, default_value, is_numeric, place_text
 from pod_logic.model.joins import Bindings, Join
+from pod_logic.model.paths import path_test
 from pod_logic.model.state import Args, State, Table
 from pod_logic.model.world import World
 
@@ -45,6 +46,7 @@ class Evaluator:
         self._functions: dict[int, tuple[Expr, Function]] = {}
         self._joins: dict[tuple[int, int], Join] = {}
         self._traits: dict[int, tuple[Expr, bool, bool]] = {}
+        self._paths: dict[str, Callable[[Args], bool] | None] = {}
 
     def value(self, expr: Expr, state: State, bindings: Bindings | None = None) -> Any:
         return self.function(expr)(state, bindings or {})
@@ -212,12 +214,19 @@ class Evaluator:
         """The value of a derived predicate or function."""
         definition = self.domain.derived[name]
         if self.domain.strata and self.domain.is_recursive(name):
-            return args in self.extension(name, state).rows
+            test = self.path_test(name)
+            return test(args) if test else args in self.extension(name, state).rows
         key = (self, name, args)
         if key not in state.derived:
             bindings = {parameter.name: arg for parameter, arg in zip(definition.parameters, args)}
             state.derived[key] = self.applies(definition, args) and self.function(definition.body)(state, bindings)
         return state.derived[key]  # type: ignore[return-value]
+
+    def path_test(self, name: str) -> Callable[[Args], bool] | None:
+        """A test that needs no fixed point, for a recursive predicate about paths in a static graph."""
+        if name not in self._paths:
+            self._paths[name] = path_test(self, name)
+        return self._paths[name]
 
     def applies(self, definition: Derived, args: Args) -> bool:
         """A PDDL rule holds only of objects of its parameters' types."""

@@ -209,7 +209,7 @@ class Join:
         match part:
             case Read():
                 yield _Pattern(stored(part.name), part.args)
-            case Call() if domain.is_recursive(part.name):
+            case Call() if domain.is_recursive(part.name) and not evaluator.path_test(part.name):
                 yield _Pattern(lambda state: [evaluator.extension(part.name, state)], part.args)
             case Op("goal", (literal,)) if found := literal_parts(literal):
                 asked = [evaluator.goal_tables.get(found[0].name, Table({}))]
