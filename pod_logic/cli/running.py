@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pod_logic.cli.arguments import Json, Seed, Target, check_output, with_loader
-from pod_logic.cli.display import say_fields, say_json
+from pod_logic.cli.display import note, say_fields, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.files import write_text
 
@@ -17,6 +17,7 @@ def run(
     loader: Any,
     target: Target,
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the actions in the IPC format.")] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Animate the episode, even if it fails.")] = None,
     max_steps: Annotated[
         int | None, typer.Option(min=1, help="Give up after this many steps.  [default: 100000]")
     ] = None,
@@ -27,13 +28,20 @@ def run(
     from pod_logic.api import transferring as api
     from pod_logic.model.state import plan_text
 
-    check_output(plan)
+    check_output(plan, gif)
+    if gif and gif.suffix.lower() != ".gif":
+        raise PodLogicError(f"cannot animate to {gif}: the name must end in .gif")
     task = loader.task(target)
     episode = api.run(task, api.load_options(options), seed=seed, max_steps=max_steps)
     if json:
         say_json(episode.summary())
     else:
         say_fields({name: value for name, value in episode.summary().items() if name != "failure"})
+    if gif:
+        from pod_logic.interop.drawing.animation import save_gif
+
+        if (frames := save_gif(task, episode.states, episode.plan, gif)) < len(episode.states):
+            note(f"{gif} shows {frames} evenly spaced states of the {len(episode.states):,}")
     if episode.failure:
         recent = " ".join(map(str, episode.plan[-5:])) or "none"
         raise PodLogicError(f"{episode.failure}\n  last actions: {recent}\n  state: {episode.states[-1].excerpt()}")

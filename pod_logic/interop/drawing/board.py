@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from pod_logic.errors import PodLogicError
 from pod_logic.language.definitions import Piece
+from pod_logic.language.maps import cells, place
 from pod_logic.language.syntax import Const
-from pod_logic.language.types import Int, Value
+from pod_logic.language.types import Int, Place, Value, default_value
 from pod_logic.model.state import State
 from pod_logic.model.task import Task
 
@@ -27,9 +28,11 @@ class Board:
         self.task, world = task, task.world
         rows = task.problem.rows
         self.width, self.height = max(map(len, rows), default=0), len(rows)
+        legend = world.settings.legend
+        self._drawn = {place(legend[c], x, y).name: c for x, y, c in cells(rows) if c in legend}
         self._choices = {name: self._pieces_for(name) for name in world.objects if self._has_position(name)}
         # An object that the legend names is usually the agent, so it is drawn last.
-        named = {piece.name for piece in world.settings.legend.values() if not piece.is_class}
+        named = {piece.name for piece in legend.values() if not piece.is_class}
         names = sorted(self._choices, key=lambda name: (name in named, name in task.domain.constants))
         self.moving = [name for name in names if world.changing_attributes(name)]
         self.fixed = self._tokens((name for name in names if not world.changing_attributes(name)), world.initial)
@@ -56,17 +59,18 @@ class Board:
         return [entry for owner in owners for entry in entries if (entry[1].name, entry[1].is_class) == owner]
 
     def _read(self, attribute: str, name: str, state: State) -> Value:
-        world = self.task.world
-        tables = state.tables if world.can_change((attribute, (name,))) else world.static
-        return tables[attribute].rows.get((name,))
+        return stored(self.task, (attribute, (name,)), state)
 
     def _character(self, name: str, state: State) -> str:
         def mismatches(entry: tuple[str, Piece]) -> int:
             given = ((attribute, expr.value) for attribute, expr in entry[1].values if isinstance(expr, Const))
-            return sum((self._read(attribute, name, state) or None) != (value or None) for attribute, value in given)
+            return sum(self._read(attribute, name, state) != value for attribute, value in given)
 
         choices = self._choices[name]
-        return min(choices, key=mismatches)[0] if choices else self.task.world.objects[name][0][0]
+        if not choices:
+            return self.kind(name)[0]
+        # Where several characters say the same, the one on the map is kept.
+        return min(choices, key=lambda entry: (mismatches(entry), entry[0] != self._drawn.get(name)))[0]
 
     def _tokens(self, names: Iterable[str], state: State) -> list[Token]:
         placed = ((name, self._read("x", name, state), self._read("y", name, state)) for name in names)
@@ -85,9 +89,20 @@ class Board:
         is_named = any(not piece.is_class for _, piece in self._choices[name])
         return name if is_named else self.task.world.objects[name][0]
 
-    def characters(self, name: str) -> str:
-        """Every character that an object may be drawn with."""
-        return "".join(character for character, _ in self._choices[name]) or self.kind(name)[0]
+    def key(self) -> dict[str, str]:
+        """The characters that each kind of object may be drawn with, the topmost kind first."""
+        names = [*reversed(self.moving), *(token.name for token in self.fixed)]
+        return {self.kind(name): " ".join(self._characters(name)) for name in names}
+
+    def _characters(self, name: str) -> list[str]:
+        return [character for character, _ in self._choices[name]] or [self.kind(name)[0]]
+
+
+def stored(task: Task, place: Place, state: State) -> Value:
+    """What a place holds. Unlike the interpreter, this gives None for a number that has no value yet."""
+    world = task.world
+    rows = (state.tables if world.can_change(place) else world.static)[place[0]].rows
+    return rows[place[1]] if place[1] in rows else default_value(world.type_of(place))
 
 
 def has_map(task: Task) -> bool:

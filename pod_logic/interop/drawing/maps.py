@@ -1,7 +1,7 @@
 """A map as a figure."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -39,10 +39,9 @@ class MapPicture:
 
         # What is drawn with a sign such as "#" is taken to be solid, and needs no letter.
         self._solid = {board.kind(each.name) for each in board.fixed if each.character in "#|+-=_█"}
-        names = [*reversed(board.moving), *(token.name for token in board.fixed)]
-        self._colours = colours(kind for kind in map(board.kind, names) if kind not in self._solid)
+        self._colours = colours(kind for kind in board.key() if kind not in self._solid)
         self._draw_fixed()
-        self._draw_key(names)
+        self._draw_key()
 
     def _draw_fixed(self) -> None:
         from matplotlib.path import Path
@@ -56,21 +55,16 @@ class MapPicture:
         self._add(shapes, edgecolors="face", linewidths=0.3)
         self._add(letters, linewidths=0)
 
-    def _draw_key(self, names: Sequence[str]) -> None:
+    def _draw_key(self) -> None:
         from matplotlib.lines import Line2D
 
-        board, handles = self.board, {}
-        for name in names:
-            kind, moves = board.kind(name), name in board.moving
-            if kind not in handles:
-                colour = self._colours.get(kind, SOLID)
-                fill = colour if moves or kind in self._solid else tint(colour)
-                label = literal(f"{kind} ({' '.join(board.characters(name))})")
-                handles[kind] = Line2D([], [], ls="", marker="o" if moves else "s", ms=9, color=fill, label=label)
+        moving, handles = set(map(self.board.kind, self.board.moving)), []
+        for kind, characters in self.board.key().items():
+            colour, label = self._colours.get(kind, SOLID), literal(f"{kind} ({characters})")
+            fill = colour if kind in moving or kind in self._solid else tint(colour)
+            handles.append(Line2D([], [], ls="", marker="o" if kind in moving else "s", ms=9, color=fill, label=label))
         columns = max(2, int(self.figure.get_figwidth() / 1.6))
-        self.figure.legend(
-            handles=list(handles.values()), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
-        )
+        self.figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
 
     def _add(self, shapes: Sequence[tuple["Path", str]], **style: object) -> "Artist":
         from matplotlib.collections import PathCollection
@@ -88,7 +82,7 @@ class MapPicture:
         shapes = []
         for (x, y), pile in piles.items():
             # Objects that share a cell shrink to fit it, and those that look alike are drawn once.
-            looks = Counter((self.board.kind(token.name), token.character) for token in reversed(pile))
+            looks = dict.fromkeys((self.board.kind(token.name), token.character) for token in reversed(pile))
             side = math.ceil(math.sqrt(len(looks)))
             size = 1.22 / side if len(looks) == 2 else 1 / side
             for index, (kind, character) in enumerate(looks):

@@ -1,0 +1,58 @@
+"""Places boxes so that linked ones are near each other and none overlap."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+# In inches: the usual length of an arrow, and the least space between two boxes.
+_ARROW, _GAP = 0.9, 0.35
+
+
+def arrange(sizes: np.ndarray, edges: Sequence[tuple[int, int]]) -> np.ndarray:
+    """The centre of each box, given its width and height. The drawing's bottom left corner is (0, 0)."""
+    import networkx as nx
+
+    graph = nx.empty_graph(len(sizes))
+    graph.add_edges_from(edges)
+    groups = sorted(map(sorted, nx.connected_components(graph)), key=len, reverse=True)
+    centres = np.zeros_like(sizes)
+    for group in groups:
+        if len(group) > 1:
+            found = nx.kamada_kawai_layout(graph.subgraph(group))
+            centres[group] = np.array([found[node] for node in group])
+            lengths = [np.hypot(*(centres[a] - centres[b])) for a, b in graph.edges(group) if a != b]
+            wanted = _ARROW + sizes[group].max(axis=1).mean()
+            centres[group] = _separated(_levelled(centres[group]) * wanted / np.median(lengths), sizes[group])
+        centres[group] -= (centres[group] - sizes[group] / 2).min(axis=0)
+
+    # Separate groups fill rows, from the top.
+    extents = [(centres[group] + sizes[group] / 2).max(axis=0) + _GAP for group in groups]
+    width = max([np.sqrt(1.6 * sum(w * h for w, h in extents)), *(w for w, _ in extents)])
+    x = top = bottom = 0.0
+    for group, (w, h) in zip(groups, extents):
+        if x + w > width:
+            x, top = 0.0, bottom
+        centres[group] += x, top - h
+        x, bottom = x + w, min(bottom, top - h)
+    return centres - (centres - sizes / 2).min(axis=0, initial=np.inf)
+
+
+def _levelled(points: np.ndarray) -> np.ndarray:
+    """The points, turned so that they spread most from left to right."""
+    centred = points - points.mean(axis=0)
+    return centred @ np.linalg.svd(centred)[2].T
+
+
+def _separated(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Push overlapping boxes apart, spreading the whole drawing a little whenever that is not enough."""
+    needed = (sizes[:, None] + sizes) / 2 + _GAP
+    # Boxes at the very same point would have no direction to move in.
+    points = points + np.random.default_rng(0).normal(scale=1e-3, size=points.shape)
+    while True:
+        offsets = points[:, None] - points
+        apart = np.abs(offsets / needed).max(axis=2)
+        np.fill_diagonal(apart, 1)
+        if apart.min() > 0.95:
+            return points
+        pushes = offsets * (1 / np.clip(apart, 1e-9, 1) - 1)[..., None]
+        points = (points + 0.3 * pushes.sum(axis=1)) * 1.003
