@@ -1,7 +1,9 @@
 """Follows options or a policy with no learning and no search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -16,8 +18,10 @@ _ENDLESS_STEPS = 1000
 
 @dataclass(repr=False)
 class Episode:
-    # The initial state, then the state after each action.
-    states: list[State]
+    task: Task
+    seed: int
+    # Where it ended.
+    state: State
     plan: list[Action] = field(default_factory=list)
     total_reward: float = 0.0
     reached_goal: bool = False
@@ -27,6 +31,17 @@ class Episode:
     @property
     def steps(self) -> int:
         return len(self.plan)
+
+    def replay(self) -> Iterator[State]:
+        """The initial state, then the state after each action. They are not kept, since a long run has large ones."""
+        dice = _Dice(self.seed)
+        yield (state := self.task.sample_initial(dice))
+        for action in self.plan:
+            yield (state := self.task.sample(state, action, dice)[0])
+
+    @cached_property
+    def states(self) -> list[State]:
+        return list(self.replay())
 
     def summary(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("reached_goal", "steps", "total_reward", "failure")}
@@ -49,20 +64,23 @@ class _Dice:
 
 def follow(task: Task, options: Sequence[BoundOption], seed: int = 0, max_steps: int | None = None) -> Episode:
     """In each state, the first option that is defined there acts."""
-    dice = _Dice(seed)
+    # Options draw from a stream of their own, so that a replay meets the same outcomes.
+    dice, choosing = _Dice(seed), Random(f"options {seed}")
     has_goal = task.world.settings.goal is not None
     max_steps = max_steps or (DEFAULT_MAX_STEPS if has_goal else _ENDLESS_STEPS)
-    episode = Episode([task.sample_initial(dice)])
-    # The states since chance last had a say. Meeting one again is then a loop for ever.
-    seen: dict[State, int] = {}
+    episode = Episode(task, seed, task.sample_initial(dice))
+    # The step of each state, by its hash, since chance last had a say. Meeting one again is then a loop for ever.
+    seen: dict[int, int] = {}
     with track(f"Running on {task.name}") as advance:
-        while not task.is_goal(state := episode.states[-1]):
+        while not task.is_goal(state := episode.state):
             if episode.steps >= max_steps:
                 episode.failure = f"the goal was not reached in {max_steps:,} steps" if has_goal else None
                 return episode
-            if has_goal and seen.setdefault(state, episode.steps) < episode.steps:
-                episode.failure = f"it loops: step {episode.steps} returns to the state of step {seen[state]}"
-                return episode
+            if has_goal:
+                earlier, seen[key] = seen.get(key := hash(state)), episode.steps
+                if earlier is not None and next(islice(episode.replay(), earlier, None)) == state:
+                    episode.failure = f"it loops: step {episode.steps} returns to the state of step {earlier}"
+                    return episode
             advice = next(filter(None, (option.distribution(state) for option in options)), None)
             if advice is None:
                 ended = task.is_terminal(state)
@@ -70,11 +88,10 @@ def follow(task: Task, options: Sequence[BoundOption], seed: int = 0, max_steps:
                 episode.failure = f"{cause} after {episode.steps} step(s)" if has_goal or not ended else None
                 return episode
             rolls = dice.rolls
-            action = dice.generator.choices(list(advice), list(advice.values()))[0]
-            after, reward = task.sample(state, action, dice)
+            action = choosing.choices(list(advice), list(advice.values()))[0]
+            episode.state, reward = task.sample(state, action, dice)
             if len(advice) > 1 or dice.rolls != rolls:
                 seen.clear()
-            episode.states.append(after)
             episode.plan.append(action)
             episode.total_reward += reward
             advance(episode.steps)

@@ -1,7 +1,8 @@
 """Evaluates conditions and terms in a state, lifted: nothing is grounded."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from pod_logic.errors import ModelError
@@ -24,6 +25,7 @@ from pod_logic.language.syntax import (
     conjuncts,
 )
 from pod_logic.language.types import BOOL, Objects, Place, Value, default_value, is_numeric, place_text
+from pod_logic.model.fixpoints import Stratum, Unfinished
 from pod_logic.model.joins import Bindings, Join
 from pod_logic.model.paths import path_test
 from pod_logic.model.state import Args, State, Table
@@ -46,6 +48,7 @@ class Evaluator:
         self._functions: dict[int, tuple[Expr, Function]] = {}
         self._joins: dict[tuple[int, int], Join] = {}
         self._traits: dict[int, tuple[Expr, bool, bool]] = {}
+        self._strata: dict[tuple[str, ...], Stratum] = {}
         self._paths: dict[str, Callable[[Args], bool] | None] = {}
 
     def value(self, expr: Expr, state: State, bindings: Bindings | None = None) -> Any:
@@ -120,6 +123,13 @@ class Evaluator:
 
     def arguments(self, exprs: Sequence[Expr]) -> Function:
         """One function for a whole tuple of arguments."""
+        if all(isinstance(expr, Const) for expr in exprs):
+            values = tuple(expr.value for expr in exprs if isinstance(expr, Const))
+            return lambda state, bindings: values
+        names = [expr.name for expr in exprs if isinstance(expr, Var)]
+        if len(names) == len(exprs):
+            first, pick = names[0], itemgetter(*names)
+            return (lambda _, bindings: pick(bindings)) if names[1:] else (lambda _, bindings: (bindings[first],))
         functions = [self.function(expr) for expr in exprs]
         if len(functions) == 1:
             only = functions[0]
@@ -130,6 +140,10 @@ class Evaluator:
         static = self.world.static[symbol].rows
         changes = symbol in self.world.written
         is_predicate = symbol in self.domain.symbols and self.domain.symbols[symbol].type == BOOL
+        if is_predicate and not changes:
+            return lambda state, bindings: arguments(state, bindings) in static
+        if is_predicate and not static:
+            return lambda state, bindings: arguments(state, bindings) in state.tables[symbol].rows
 
         def read(state: State, bindings: Bindings) -> Value:
             args = arguments(state, bindings)
@@ -214,8 +228,11 @@ class Evaluator:
         """The value of a derived predicate or function."""
         definition = self.domain.derived[name]
         if self.domain.strata and self.domain.is_recursive(name):
-            test = self.path_test(name)
-            return test(args) if test else args in self.extension(name, state).rows
+            if test := self.path_test(name):
+                return test(args)
+            if isinstance(state, Unfinished):
+                state.asked.append((name, args))
+            return args in self._fixed_point(name, state).rows
         key = (self, name, args)
         if key not in state.derived:
             bindings = {parameter.name: arg for parameter, arg in zip(definition.parameters, args)}
@@ -238,27 +255,19 @@ class Evaluator:
 
     def extension(self, name: str, state: State) -> Table:
         """Every true atom of a recursive predicate: the least fixed point of its stratum."""
+        if isinstance(state, Unfinished):
+            state.asked.append((name, None))
+        return self._fixed_point(name, state)
+
+    def _fixed_point(self, name: str, state: State) -> Table:
         if (self, name) not in state.derived:
-            stratum = next(each for each in self.domain.strata if name in each)
-            tables = {member: Table({}) for member in stratum}
-            # The fixed point grows in a copy, whose memo is cleared of what an unfinished round derived.
-            scratch = State(state.tables)
-            fresh: list[tuple[str, Args]] | None = None
-            while fresh != []:
-                scratch.derived = {key: kept for key, kept in scratch.derived.items() if isinstance(kept, Table)}
-                scratch.derived.update(((self, member), table) for member, table in tables.items())
-                fresh = [(each, args) for each in stratum for args in self._derivable(each, scratch)]
-                fresh = [(each, args) for each, args in fresh if args not in tables[each].rows]
-                for each, args in fresh:
-                    tables[each].grow(args)
-            state.derived.update(scratch.derived)
+            names = next(each for each in self.domain.strata if name in each)
+            if names not in self._strata:
+                self._strata[names] = Stratum(self, names)
+            state.derived.update(((self, each), table) for each, table in self._strata[names].tables(state).items())
         table = state.derived[self, name]
         assert isinstance(table, Table)
         return table
-
-    def _derivable(self, name: str, state: State) -> Iterable[Args]:
-        definition = self.domain.derived[name]
-        return self.join(definition.parameters, definition.body).tuples(state, {})
 
     @cached_property
     def goal_tables(self) -> dict[str, Table]:

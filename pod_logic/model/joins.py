@@ -24,17 +24,21 @@ class _Pattern(NamedTuple):
     terms: tuple[Expr, ...]
 
 
-class _Generator(NamedTuple):
+class Generator(NamedTuple):
     """One way to bind more variables: candidate rows, and the column that each variable takes."""
 
     rows: Callable[[State, Bindings], Sequence[Args]]
     columns: tuple[tuple[str, int], ...]
     names: frozenset[str]
+    # The bound variables on which the rows depend.
+    inputs: frozenset[str]
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     tests: "list[Function]"
-    generators: list[_Generator]
+    # The variables that each test reads.
+    inputs: list[frozenset[str]]
+    generators: list[Generator]
 
 
 class Join:
@@ -48,9 +52,9 @@ class Join:
         parts = self._flatten(condition)
         # Conjuncts may be reordered only up to the first that can fail; the rest run left to right.
         safe = list(takewhile(evaluator.is_safe, parts))
-        self._rest = [evaluator.function(part) for part in parts[len(safe) :]]
+        self.rest = [evaluator.function(part) for part in parts[len(safe) :]]
         self._safe = [(part, free_variables(part) & self._names) for part in safe]
-        self._steps: dict[tuple[frozenset[str] | None, frozenset[str]], _Step] = {}
+        self._steps: dict[tuple[frozenset[str] | None, frozenset[str]], Step] = {}
 
     def _flatten(self, condition: Expr) -> list[Expr]:
         """The conjuncts, with derived predicates on classes opened up so that their equalities can use an index."""
@@ -72,10 +76,10 @@ class Join:
 
     def matches(self, state: State, outer: Bindings, given: frozenset[str] = frozenset()) -> Iterator[Bindings]:
         """Each extension of `outer` that meets the condition, in no set order. `outer` already binds `given`."""
-        if not self._rest:
+        if not self.rest:
             return self._search(state, outer, given)
         found = self._sorted(self._search(state, outer, given))
-        return (bindings for bindings in found if all(test(state, bindings) for test in self._rest))
+        return (bindings for bindings in found if all(test(state, bindings) for test in self.rest))
 
     def ordered(self, state: State, outer: Bindings) -> list[Bindings]:
         """The matches in declared order."""
@@ -95,7 +99,7 @@ class Join:
         return matches
 
     def _search(self, state: State, outer: Bindings, given: frozenset[str]) -> Iterator[Bindings]:
-        step = self._step(None, given)
+        step = self.step(None, given)
         if not all(test(state, outer) for test in step.tests):
             return
         if not step.generators:
@@ -107,7 +111,7 @@ class Join:
             for bindings, bound, after in stack[-1]:
                 budget -= 1
                 if budget < 0:
-                    raise self._too_many()
+                    raise self.too_many()
                 for test in after.tests:
                     if not test(state, bindings):
                         break
@@ -119,15 +123,15 @@ class Join:
             else:
                 stack.pop()
 
-    def _too_many(self) -> Exception:
+    def too_many(self) -> Exception:
         names = " ".join(self._types)
         return self._world.limits.exceeded(
             "bindings", f"{self.parameters[0].span.location}: too many bindings of {names}"
         )
 
     def _extensions(
-        self, state: State, bindings: Bindings, bound: frozenset[str], step: _Step
-    ) -> Iterator[tuple[Bindings, frozenset[str], _Step]]:
+        self, state: State, bindings: Bindings, bound: frozenset[str], step: Step
+    ) -> Iterator[tuple[Bindings, frozenset[str], Step]]:
         """Bind more variables from whichever generator has the fewest candidates now."""
         best, rows = step.generators[0], step.generators[0].rows(state, bindings)
         for generator in step.generators[1:]:
@@ -137,10 +141,10 @@ class Join:
             if len(candidates) < len(rows):
                 best, rows = generator, candidates
         if len(rows) > self._world.limits.bindings:
-            raise self._too_many()
+            raise self.too_many()
         now = bound | best.names
-        after = self._step(bound, now)
-        columns = [(name, column, self._members(name)) for name, column in best.columns]
+        after = self.step(bound, now)
+        columns = [(name, column, self.members(name)) for name, column in best.columns]
         for row in rows:
             extended = bindings.copy()
             for name, column, members in columns:
@@ -150,21 +154,25 @@ class Join:
             else:
                 yield extended, now, after
 
-    def _members(self, name: str) -> Any:
+    def members(self, name: str) -> Any:
         type = self._types[name]
         return self._world.members(type) if isinstance(type, Int) else self._world.ranks(type)
 
-    def _step(self, before: frozenset[str] | None, bound: frozenset[str]) -> _Step:
+    def step(self, before: frozenset[str] | None, bound: frozenset[str]) -> Step:
         """The tests that binding these variables makes possible, and the ways to bind the others."""
         if (before, bound) not in self._steps:
-            ready = [part for part, needs in self._safe if needs <= bound and (before is None or not needs <= before)]
+            ready = [
+                (p, needs) for p, needs in self._safe if needs <= bound and (before is None or not needs <= before)
+            ]
             generators = [g for part, needs in self._safe if not needs <= bound for g in self._generators(part, bound)]
             free = [name for name in self._types if name not in bound]
             if free:
                 if not generators:
                     self._check_product(free)
-                generators.append(self._whole_type(free[0]))
-            self._steps[before, bound] = _Step([self._evaluator.function(part) for part in ready], generators)
+                forced = [name for name in free[1:] if self._world.size(self._types[name]) <= 1]
+                generators += map(self._whole_type, [free[0], *forced[:1]])
+            tests = [self._evaluator.function(part) for part, _ in ready]
+            self._steps[before, bound] = Step(tests, [needs for _, needs in ready], generators)
         return self._steps[before, bound]
 
     def _check_product(self, free: list[str]) -> None:
@@ -172,19 +180,21 @@ class Join:
         unconstrained = [name for name in free if not any(name in needs for _, needs in self._safe)]
         sizes = (self._world.size(self._types[name]) for name in unconstrained)
         if self.condition == TRUE and math.prod(sizes) > self._world.limits.bindings:
-            raise self._too_many()
+            raise self.too_many()
 
-    def _whole_type(self, name: str) -> _Generator:
+    def _whole_type(self, name: str) -> Generator:
         rows = _Column(self._world.members(self._types[name]))
-        return _Generator(lambda state, bindings: rows, ((name, 0),), frozenset([name]))  # type: ignore[arg-type,return-value]
+        return Generator(lambda state, bindings: rows, ((name, 0),), frozenset([name]), frozenset())  # type: ignore[arg-type,return-value]
 
-    def _generators(self, part: Expr, bound: frozenset[str]) -> Iterator[_Generator]:
+    def _generators(self, part: Expr, bound: frozenset[str]) -> Iterator[Generator]:
         evaluator, free = self._evaluator, self._names - bound
+        inputs = free_variables(part) & bound
         if isinstance(part, Op) and part.name == "=":
             for left, right in (part.args, part.args[::-1]):
                 if isinstance(left, Var) and left.name in free and not free_variables(right) & free:
                     if evaluator.is_safe(right):
-                        yield _Generator(_one_row(evaluator.function(right)), ((left.name, 0),), frozenset([left.name]))
+                        rows = _one_row(evaluator.function(right))
+                        yield Generator(rows, ((left.name, 0),), frozenset([left.name]), inputs)
         for tables, terms in self._patterns(part):
             known = tuple(n for n, term in enumerate(terms) if not free_variables(term) & free)
             columns = {term.name: n for n, term in enumerate(terms) if isinstance(term, Var) and term.name in free}
@@ -194,7 +204,7 @@ class Join:
                 repeats = [(n, columns[t.name]) for n, t in enumerate(terms) if isinstance(t, Var) and n not in known]
                 key = evaluator.arguments([terms[n] for n in known])
                 rows = _lookup(tables, known, key, [(a, b) for a, b in repeats if a != b])
-                yield _Generator(rows, tuple(columns.items()), frozenset(columns))
+                yield Generator(rows, tuple(columns.items()), frozenset(columns), inputs)
 
     def _patterns(self, part: Expr) -> Iterator[_Pattern]:
         evaluator, world, domain = self._evaluator, self._world, self._evaluator.domain

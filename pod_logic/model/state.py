@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pod_logic.language.types import Place, Value, place_text, value_text
 
 Args = tuple[Value, ...]
+# With at most this many rows for each change, building an index again is as fast as mending it.
+_CHEAP_TO_INDEX = 8
 
 
 class Table:
@@ -32,8 +34,32 @@ class Table:
         """Make a fact true in place. Only for a table that no state has been hashed with."""
         self.rows[args] = True
         row = (*args, True)
-        for positions, index in self._indexes.items():
-            index.setdefault(tuple([row[position] for position in positions]), []).append(row)
+        for index, key in self._entries(row):
+            index.setdefault(key, []).append(row)
+
+    def changed(self, values: Mapping[Args, Value]) -> "Table":
+        """A table with these values. A large one inherits the indexes, sharing the entries that stay the same."""
+        table = Table(self.rows.copy())
+        if len(self.rows) > _CHEAP_TO_INDEX * len(values):
+            table._indexes = {positions: index.copy() for positions, index in list(self._indexes.items())}
+        for args, value in values.items():
+            if (old := table.rows.get(args)) is not None:
+                for index, key in table._entries((*args, old)):
+                    index[key] = rest = list(index[key])
+                    rest.remove((*args, old))
+                    if not rest:
+                        del index[key]
+            if value is None or value is False:
+                table.rows.pop(args, None)
+            else:
+                table.rows[args] = value
+                for index, key in table._entries((*args, value)):
+                    index[key] = [*index.get(key, ()), (*args, value)]
+        return table
+
+    def _entries(self, row: Args) -> list[tuple[dict[Args, list[Args]], Args]]:
+        """Each index, with the key under which it holds a row."""
+        return [(index, tuple([row[n] for n in positions])) for positions, index in self._indexes.items()]
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Table) and self.rows == other.rows)
@@ -77,15 +103,11 @@ class State:
 
     def changed(self, values: Mapping[Place, Value]) -> "State":
         """A state with these values, sharing the tables that they leave alone."""
-        copies: dict[str, dict[Args, Value]] = {}
+        changes: dict[str, dict[Args, Value]] = {}
         for (symbol, args), value in values.items():
-            if symbol not in copies:
-                copies[symbol] = self.tables[symbol].rows.copy()
-            if value is None or value is False:
-                copies[symbol].pop(args, None)
-            else:
-                copies[symbol][args] = value
-        return State({**self.tables, **{symbol: Table(rows) for symbol, rows in copies.items()}}) if copies else self
+            changes.setdefault(symbol, {})[args] = value
+        tables = {symbol: self.tables[symbol].changed(each) for symbol, each in changes.items()}
+        return State({**self.tables, **tables}) if tables else self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, State) and self.tables == other.tables

@@ -1,5 +1,6 @@
 """Options written as rules: matched by joins in one state, or compiled for batches of states."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,10 @@ from pod_logic.language.diagnostics import Report
 from pod_logic.language.documents import Definition, Document, read_document
 from pod_logic.language.options import check_options, named_options, with_derived
 from pod_logic.language.source import Source
+from pod_logic.language.syntax import TRUE, Const, Op, Var, conjuncts, substitute
 from pod_logic.model.evaluator import Evaluator
+from pod_logic.model.first_match import FirstMatch
+from pod_logic.model.joins import Bindings
 from pod_logic.model.state import Action, State
 from pod_logic.model.task import Task
 from pod_logic.policies.compiled_rules import CompiledRules, is_worth_compiling
@@ -69,18 +73,51 @@ class BoundRules(BoundOption):
 
     def decide(self, state: State) -> tuple[Rule, Action] | None:
         """The first rule, with its first binding in declared order, that gives an available action."""
-        for rule in self.rules:
+        if self.task.is_goal(state):
+            return None
+        for rule, matcher in zip(self.rules, self._matchers):
             try:
-                arguments = self.evaluator.arguments(rule.args)
-                for bindings in self.evaluator.join(rule.parameters, rule.condition).ordered(state, {}):
-                    action = Action(rule.action, arguments(state, bindings))
-                    if self.task.is_available(state, action):
-                        return rule, action
+                if action := matcher(state):
+                    return rule, action
             except ModelError as error:
                 raise ModelError(
                     f"{rule.span.location}: error: in this rule, {error}\n  state: {state.excerpt()}"
                 ) from None
         return None
+
+    @cached_property
+    def _matchers(self) -> list[Callable[[State], Action | None]]:
+        return [self._matcher(rule) for rule in self.rules]
+
+    def _matcher(self, rule: Rule) -> Callable[[State], Action | None]:
+        evaluator, schema = self.evaluator, self.task.domain.actions[rule.action]
+        arguments = evaluator.arguments(rule.args)
+        parts = conjuncts(rule.condition)
+        is_safe = all(map(evaluator.is_safe, (rule.condition, schema.precondition, *rule.args)))
+        if is_safe and self._passes_only_members(rule):
+            # The precondition narrows the join too, whether or not the rule repeats it.
+            required = substitute(schema.precondition, {p.name: arg for p, arg in zip(schema.parameters, rule.args)})
+            parts += [part for part in conjuncts(required) if part not in parts]
+
+        def is_available(state: State, bindings: Bindings) -> bool:
+            return self.task.is_available(state, Action(rule.action, arguments(state, bindings)))
+
+        join = evaluator.join(rule.parameters, Op("and", tuple(parts)) if parts else TRUE)
+        first = FirstMatch(self.task.world, join, is_available, is_safe)
+        return lambda state: (
+            None if (found := first.find(state)) is None else Action(rule.action, arguments(state, found))
+        )
+
+    def _passes_only_members(self, rule: Rule) -> bool:
+        """Whether each argument is sure to have the type that the action declares."""
+        world, types = self.task.world, {each.name: each.type for each in rule.parameters}
+        for arg, parameter in zip(rule.args, self.task.domain.actions[rule.action].parameters):
+            if not isinstance(arg, (Var, Const)):
+                return False
+            values = world.ranks(types[arg.name]) if isinstance(arg, Var) else [arg.value]
+            if not all(world.is_member(value, parameter.type) for value in values):
+                return False
+        return True
 
     def distribution(self, state: State) -> dict[Action, float]:
         decision = self.decide(state)

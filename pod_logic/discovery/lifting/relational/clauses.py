@@ -41,8 +41,10 @@ class Clause(NamedTuple):
         return self._replace(types=(*self.types, *types), literals=(*self.literals, *literals))
 
     def without(self, dropped: Literal) -> "Clause":
-        """The clause without a literal, and without the variables that only it used."""
-        kept = [literal for literal in self.literals if literal != dropped]
+        return self.only([literal for literal in self.literals if literal != dropped])
+
+    def only(self, kept: Sequence[Literal]) -> "Clause":
+        """The clause with these literals, and without the variables that only others used."""
         used = sorted({term for terms in (self.args, *(each.terms for each in kept)) for term in variables(terms)})
 
         def renumber(terms: Sequence[Term]) -> tuple[Term, ...]:

@@ -7,14 +7,12 @@ import numpy as np
 from pod_logic.discovery.lifting.relational import kernels
 from pod_logic.discovery.lifting.relational.clauses import Clause, Feature, Term, variables
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
-from pod_logic.engine.assembly import Assembler
 from pod_logic.engine.circuit import Wire
-from pod_logic.engine.kernels.machine import LANES, evaluate
-from pod_logic.engine.lowering import Lowering
 from pod_logic.language.syntax import Op
 from pod_logic.language.types import Type, Value
 from pod_logic.model.evaluator import Evaluator
 from pod_logic.model.state import Args
+from pod_logic.policies.compiled_rules import Probe, lowering_for
 from pod_logic.solving.graph import Graph
 
 _STATES_AT_ONCE = 4096
@@ -53,8 +51,7 @@ class FactTable:
         self._facts = self._index([each.type for parameters in signatures for each in parameters], len(features))
 
     def _tabulate(self, features: Sequence[Feature]) -> np.ndarray:
-        program, initial = self._graph.space.program, self._world.initial
-        lowering = Lowering(self.evaluator, program.layout, program.possible)
+        lowering, initial = lowering_for(self._graph.space.task, self.evaluator), self._world.initial
         wires: list[Wire] = [1]
         for feature in features:
             rows = self._rows[feature] = {}
@@ -68,15 +65,11 @@ class FactTable:
                 if wire != 0:
                     rows[tuple(env[each.name] for each in feature.parameters)] = len(wires)
                     wires.append(wire)
-        assembler = Assembler(lowering.circuit)
-        segment = assembler.segment(wires)
-        machine = assembler.machine(*lowering.assemble_strata(assembler))
+        probe = Probe(lowering, wires)
         truth = np.zeros((len(wires), 8 * self._words), dtype=np.uint8)
         for first in range(0, self._graph.size, _STATES_AT_ONCE):
             words = self._graph.store.words[first : min(first + _STATES_AT_ONCE, self._graph.size)]
-            results = np.zeros((len(words), len(wires)), dtype=np.int64)
-            evaluate(machine, segment, words, np.zeros(LANES, dtype=np.int64), results)
-            packed = np.packbits(results != 0, axis=0, bitorder="little").T
+            packed = np.packbits(probe.read(words)[0] != 0, axis=0, bitorder="little").T
             truth[:, first // 8 : first // 8 + packed.shape[1]] = packed
         return truth.view(np.int64)
 

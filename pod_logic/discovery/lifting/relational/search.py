@@ -213,15 +213,18 @@ class Search:
         return self._prune(current, is_strict=True)
 
     def shorten(self, clause: Clause) -> Clause:
-        """Drop the literals that the others imply in every state, except those that only a new problem could vary."""
+        """Drop the literals that another one implies in every state, except those that a new problem could vary."""
         for literal in reversed(clause.literals):
             shorter = clause.without(literal)
-            if self._has_time() and shorter.types == clause.types and self._may_be_implied(clause, literal):
-                exception = shorter.extended([literal._replace(positive=not literal.positive)])
-                found = (example.choices(exception) for example in self._examples)
-                if all(choices is not None and (choices == UNDECIDED).all() for choices in found):
+            if shorter.types == clause.types and self._may_be_implied(clause, literal):
+                opposite = literal._replace(positive=not literal.positive)
+                if any(self._never_applies(clause.only([other, opposite])) for other in shorter.literals):
                     clause = shorter
         return clause
+
+    def _never_applies(self, clause: Clause) -> bool:
+        found = (example.choices(clause) for example in self._examples)
+        return self._has_time() and all(choices is not None and (choices == UNDECIDED).all() for choices in found)
 
     def _may_be_implied(self, clause: Clause, literal: Literal) -> bool:
         feature, terms, positive = literal

@@ -1,0 +1,1 @@
+"""Planning domains with problem generators, for measuring how far rules generalise."""

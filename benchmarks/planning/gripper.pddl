@@ -1,0 +1,12 @@
+; A robot with two hands carries balls between rooms. Untyped, as early planning domains are.
+(define (domain gripper)
+  (:predicates (room ?r) (ball ?b) (hand ?h) (robot-in ?r) (lies ?b ?r) (empty ?h) (holds ?h ?b))
+  (:action go :parameters (?from ?to)
+    :precondition (and (room ?to) (robot-in ?from))
+    :effect (and (not (robot-in ?from)) (robot-in ?to)))
+  (:action grab :parameters (?h ?b ?r)
+    :precondition (and (hand ?h) (ball ?b) (empty ?h) (robot-in ?r) (lies ?b ?r))
+    :effect (and (holds ?h ?b) (not (empty ?h)) (not (lies ?b ?r))))
+  (:action release :parameters (?h ?b ?r)
+    :precondition (and (holds ?h ?b) (robot-in ?r))
+    :effect (and (lies ?b ?r) (empty ?h) (not (holds ?h ?b)))))
