@@ -1,1 +1,1 @@
-"""Studies, their statistics and their reports."""
+"""Studies: methods compared over many trials, with statistics and a report."""
