@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,21 +26,56 @@ def is_worth_compiling(world: World, rules: Sequence[Rule]) -> bool:
     return sum(prod(world.size(each.type) for each in rule.parameters) for rule in rules) <= _MOST_BINDINGS
 
 
-class CompiledRules:
-    def __init__(self, task: Task, evaluator: Evaluator, rules: Sequence[Rule]) -> None:
-        self._task = task
-        self._program = program = program_of(task)
-        self._lowering = lowering = Lowering(evaluator, program.layout, program.possible)
-        circuit = lowering.circuit
-        chosen: Wire = -1
-        failed: Wire = 0
-        for holds, fault, number in reversed([case for rule in rules for case in self._cases(rule)]):
-            chosen = circuit.select(holds, number, chosen)
-            failed = circuit.either(lowering.failed(fault), circuit.select(holds, 0, failed))
-        assembler = Assembler(circuit)
-        self._segment = assembler.segment([chosen, failed])
+def lowering_for(task: Task, evaluator: Evaluator) -> Lowering:
+    program = program_of(task)
+    return Lowering(evaluator, program.layout, program.possible)
+
+
+class Probe:
+    """Reads some wires of a circuit in many packed states at once."""
+
+    def __init__(self, lowering: Lowering, wires: Sequence[Wire]) -> None:
+        assembler = Assembler(lowering.circuit)
+        self._segment = assembler.segment(wires)
         self._machine = assembler.machine(*lowering.assemble_strata(assembler))
         self._lanes = np.zeros(LANES, dtype=np.int64)
+        self._count = len(wires)
+
+    def read(self, words: np.ndarray) -> tuple[np.ndarray, bool]:
+        """[state, wire], and whether an overflow or a failed recursive predicate has spoiled the values."""
+        values = np.zeros((len(words), self._count), dtype=np.int64)
+        broken = evaluate(self._machine, self._segment, words, self._lanes, values) >= 0 or self._machine.overflow[0]
+        self._machine.overflow[0] = 0
+        return values, bool(broken)
+
+
+class Decisions(NamedTuple):
+    """For each state: the numbers of the rule that decides and of its action, or -1; and whether evaluation failed."""
+
+    rules: np.ndarray
+    actions: np.ndarray
+    failed: np.ndarray
+
+
+class CompiledRules:
+    def __init__(
+        self, task: Task, evaluator: Evaluator, rules: Sequence[Rule], lowering: Lowering | None = None
+    ) -> None:
+        """Rule lists that share a `lowering` lower each derived term only once."""
+        self._task = task
+        self._program = program_of(task)
+        self._lowering = lowering = lowering or lowering_for(task, evaluator)
+        self._stride = len(rules) + 1
+        circuit = lowering.circuit
+        # One wire carries both numbers, since a second chain of selections would double the cost.
+        chosen: Wire = -1
+        failed: Wire = 0
+        cases = [(index, *case) for index, rule in enumerate(rules) for case in self._cases(rule)]
+        for index, holds, fault, number in reversed(cases):
+            chosen = circuit.select(holds, number * self._stride + index, chosen)
+            if fault != 0 or failed != 0:
+                failed = circuit.either(lowering.failed(fault), circuit.select(holds, 0, failed))
+        self._probe = Probe(lowering, [chosen, failed])
 
     def _cases(self, rule: Rule) -> Iterator[tuple[Wire, Wire, int]]:
         """For each binding and ground action in order: when it applies, any fault, and the action's number."""
@@ -58,9 +94,11 @@ class CompiledRules:
                     parts = [(matches, 0), *((test, 0) for _, test in cases), lowering.lower(schema.precondition, own)]
                     yield *lowering.short_circuit(0, parts), self._program.numbers[action]
 
+    def decide(self, words: np.ndarray) -> Decisions:
+        values, broken = self._probe.read(words)
+        actions, rules = np.divmod(values[:, 0], self._stride)
+        return Decisions(np.where(actions < 0, -1, rules), actions, (values[:, 1] != 0) | broken)
+
     def choose(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each state, the action's number or -1, and whether evaluating the rules failed there."""
-        results = np.empty((len(words), 2), dtype=np.int64)
-        broken = evaluate(self._machine, self._segment, words, self._lanes, results) >= 0 or self._machine.overflow[0]
-        self._machine.overflow[0] = 0
-        return results[:, 0], (results[:, 1] != 0) | bool(broken)
+        return self.decide(words)[1:]

@@ -1,0 +1,88 @@
+"""Terms for what lies near an object, and between two."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from pod_logic.discovery.lifting.attributes.building import all_of, op, over, read, shifted, variable
+from pod_logic.discovery.lifting.attributes.cast import Cast, Subject
+from pod_logic.discovery.lifting.attributes.terms import COUNT, PLACE, RELATIVE, Term
+from pod_logic.language.syntax import Call, Expr
+from pod_logic.language.types import INT, Int, Objects
+
+
+class _Kind:
+    """The objects of a class, or only its pending ones, as things on a map."""
+
+    def __init__(self, cast: Cast, name: str, axes: Sequence[str], only_pending: bool) -> None:
+        self._cast, self._axes = cast, axes
+        self._label = cast.pending[name] if only_pending else name
+        self._parameter, self._it = variable("?it", name)
+        self._tests = [cast.is_pending(name, self._it)] if only_pending else []
+        self._coordinates = [variable(f"?{axis}", INT) for axis in axes]
+
+    def _placed(self, orders: Sequence[str | None]) -> Expr:
+        compared = zip(orders, self._axes, self._coordinates)
+        return all_of([*(op(order, read(axis, self._it), at) for order, axis, (_, at) in compared if order), *self._tests])
+
+    def at(self, point: Sequence[Expr]) -> Expr:
+        body = over("exists", self._parameter, self._placed("=="))
+        parameters = [each for each, _ in self._coordinates]
+        return Call(self._cast.glossary.define(f"{self._label}-at", parameters, body), tuple(point))
+
+    def count(self, along: int, order: str, point: Sequence[Expr], in_line: bool) -> Expr:
+        """How many lie on one side of a point: on its line, or anywhere."""
+        orders = [order if n == along else "=" if in_line else None for n in range(len(point))]
+        used = [n for n, each in enumerate(orders) if each]
+        name = f"{self._label}-count-{'lower' if order == '<' else 'higher'}-{self._axes[along]}"
+        body = over("count", self._parameter, self._placed(orders))
+        parameters = [self._coordinates[n][0] for n in used]
+        name = self._cast.glossary.define(f"{name}-in-line" if len(used) > 1 else name, parameters, body, INT)
+        return Call(name, tuple(point[n] for n in used))
+
+    def clear(self, along: int, start: Sequence[Expr], end: Expr) -> Expr:
+        """None lies on the straight line from a point to another value of one coordinate."""
+        parameter, last = variable(f"?to-{self._axes[along]}", INT)
+        first: list[Expr] = [each for _, each in self._coordinates]
+        ends = [first, [last if n == along else each for n, each in enumerate(first)]]
+        # Two counts, each over a point, compile to small tables. One test over the whole line would not.
+        same = op("=", *(self.count(along, "<", point, in_line=True) for point in ends))
+        body = all_of([same, *(op("not", self.at(point)) for point in ends)])
+        parameters = [*(each for each, _ in self._coordinates), parameter]
+        name = self._cast.glossary.define(f"no-{self._label}-along-{self._axes[along]}", parameters, body)
+        return Call(name, (*start, end))
+
+
+def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
+    agent = cast.agent
+    for name in cast.crowds if agent else ():
+        assert agent
+        if not (axes := cast.axes(agent.type, Objects((name,)))):
+            continue
+        kind, here = _Kind(cast, name, axes, name in cast.pending), [read(axis, agent.term) for axis in axes]
+        is_scenery = not cast.changing(name)
+        yield from _near(kind, here, 1 if is_scenery or name in cast.pending else 2, _headings(cast, agent))
+        if not is_scenery:
+            for along, order, in_line in product(range(len(axes)), "<>", (False, True)):
+                yield Term(kind.count(along, order, here, in_line), COUNT, 1)
+        for other in (each for each in (*cast.subjects, *own) if each != agent and cast.axes(each.type) == axes):
+            there = [read(axis, other.term) for axis in axes]
+            if other in own and set(axes) & set(cast.changing(str(other.type))):
+                yield from (term._replace(appeal=PLACE) for term in _near(kind, there, 1, []))
+            for along in range(len(axes)) if is_scenery else ():
+                # The two legs of the path that goes along this axis first, and then along the other.
+                corner = [there[n] if n == along else each for n, each in enumerate(here)]
+                yield Term(kind.clear(along, here, there[along]), RELATIVE)
+                if len(axes) > 1:
+                    yield Term(kind.clear(1 - along, corner, there[1 - along]), RELATIVE)
+
+
+def _headings(cast: Cast, agent: Subject) -> list[Expr]:
+    """Attributes that can serve as a direction."""
+    return [read(name, agent.term) for name, type in cast.attributes(agent.type).items() if type == Int(-1, 1)]
+
+
+def _near(kind: _Kind, point: Sequence[Expr], radius: int, headings: Sequence[Expr]) -> Iterator[Term]:
+    for unit in (None, *headings):
+        for offsets in product(range(-radius, radius + 1), repeat=len(point)):
+            moved = [shifted(each, by, None if n else unit) for n, (each, by) in enumerate(zip(point, offsets))]
+            yield Term(kind.at(moved), RELATIVE * 0.97 ** max(0, sum(map(abs, offsets)) - 1))
