@@ -16,11 +16,11 @@ from pod_logic.errors import PodLogicError, suggest
 from pod_logic.experiments.keys import MAX_SWEEP, Keys, qualified, shown
 from pod_logic.experiments.study import Experiment, Family, Saved, Study, Variant, digest, slug
 from pod_logic.files import PathLike, read_text
-from pod_logic.language.diagnostics import Report
-from pod_logic.language.documents import bundled_names, locate, open_document
+from pod_logic.language.definitions import Problem
+from pod_logic.language.documents import bundled_names, locate
 from pod_logic.language.source import Source
 from pod_logic.learning.settings import LearnerSettings
-from pod_logic.model.loading import Loader, seed_of, split_reference
+from pod_logic.model.loading import Loader, split_reference
 from pod_logic.policies.policy import Policy
 from pod_logic.policies.rules import RuleOption
 
@@ -62,6 +62,13 @@ def _locate_study(name: PathLike) -> Path:
         return BUNDLED / f"{name}.toml"
     hint = suggest(str(name), bundled_studies()) or f"the bundled ones are {', '.join(bundled_studies())}"
     raise PodLogicError(f"no such file or bundled study: {name}; {hint}")
+
+
+class _Undrawn(Loader):
+    """Stops short of drawing: it gives each family with its seed."""
+
+    def _member(self, family: Problem, seed: int) -> Any:
+        return family, seed
 
 
 class _Reader:
@@ -141,15 +148,8 @@ class _Reader:
                 return [saved]
             if len(selections) > MAX_SOURCES:
                 raise PodLogicError(f"{reference} names {len(selections):,} problems; the limit is {MAX_SOURCES:,}")
-            report = Report()
-            document = open_document(path, report)
-            problems, found = {}, []
-            for parameters in selections:
-                seed = seed_of(parameters.pop("seed")) if "seed" in parameters else None
-                if (values := tuple(parameters.items())) not in problems:
-                    problems[values] = loader._family(document, report, parameters)
-                found.append(Family(problems[values], seed))
-            return [*found]
+            members: Iterator[Any] = _Undrawn(**vars(loader)).tasks(f"{path}{reference.removeprefix(str(file))}")
+            return [Family(problem, seed if "seed" in selections[0] else None) for problem, seed in members]
 
     def _variants(self, experiment: Keys) -> tuple[Variant, ...]:
         variants: dict[str, Variant] = {}
