@@ -143,7 +143,7 @@ def briefcase(size, rng):
 
 
 def depots(size, rng):
-    count = 2 + size // 5
+    count = 3 + size // 5
     crates, yards, cranes, pallets = names("crate", size), *(names(s, count) for s in ("yard", "crane", "pallet"))
     start, end = ([[pallet, *pile] for pallet, pile in zip(pallets, towers(crates, count, rng))] for _ in range(2))
     links = [[("on", upper, lower) for pile in piles for lower, upper in pairwise(pile)] for piles in (start, end)]

@@ -1,50 +1,81 @@
 """Learns first-order rules for domains whose state is held in predicates."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, cycle, islice
+from math import inf
+from random import Random
 
 from pod_logic.discovery.lifting.relational.clauses import Clause
 from pod_logic.discovery.lifting.relational.examples import Example
 from pod_logic.discovery.lifting.relational.search import Clauses, Search
+from pod_logic.discovery.lifting.relational.variants import redrawn, shrunk
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
 from pod_logic.language.definitions import OptionsText
 from pod_logic.policies.policy import Policy
+from pod_logic.policies.solution import Solution
 
-# The search starts on the smallest sources, where a trial is cheap, and then mends its result on the others.
-_FIRST_STATES = 30_000
+# The search starts on the smallest problems, where a trial is cheap, and then mends its result on the others.
+_SMALL = 30_000
 _MOST_STATES = 1_000_000
-# For each phase of the search, in about nanoseconds.
-_WORK = 2e9
+_MOST_VARIANTS = 8
+# The unit of the search's budgets, in about nanoseconds.
+_WORK = 1e9
 
 
 def lift(sources: Sequence[Policy], seed: int) -> OptionsText:
     """One option, `rules`. The sources' tasks are solved again, since the search needs their transitions."""
-    ordered = sorted(sources, key=len)
-    totals = list(accumulate(map(len, ordered)))
-    first, most = (max(sum(total <= limit for total in totals), 1) for limit in (_FIRST_STATES, _MOST_STATES))
+    rng, ordered = Random(seed), sorted(sources, key=len)
     vocabulary = Vocabulary([source.task for source in ordered])
-    examples = [Example(source.task, vocabulary) for source in ordered[:most]]
-    clauses: Clauses = ()
     remaining: dict[Clause, int] = {}
-    for count in sorted({first, most}):
-        search = Search(vocabulary, examples[:count], seed)
-        clauses = _improve(search, clauses, remaining)
-    search.allow(_WORK)
+
+    def examples(solutions: Iterable[Solution | None]) -> list[Example]:
+        return [Example(solution, vocabulary) for solution in solutions if solution]
+
+    def search_of(problems: list[Example]) -> Search:
+        return Search(vocabulary, problems, remaining, rng)
+
+    small, usable = (_count_within(map(len, ordered), limit) for limit in (_SMALL, _MOST_STATES))
+    # The larger sources may hold situations that the small ones lack.
+    reduced = [each for source in ordered[small : small + 3] for each in shrunk(source.task, rng, _SMALL)]
+    reduced.sort(key=lambda solution: solution.states)
+    reduced = reduced[: _count_within((each.states for each in reduced), _SMALL)]
+    small = small or (0 if reduced else 1)
+    problems = examples([*(Solution(source.task) for source in ordered[:small]), *reduced])
+    search = search_of(problems)
+    clauses = _improve(search, (), 2 * _WORK, may_restart=True)
+
+    if not search.score(clauses).failure:
+        drawn = list(islice(cycle(ordered[:small]), _MOST_VARIANTS))
+        drawn = drawn[: _count_within(map(len, drawn), _SMALL)]
+        varied = search_of(problems + examples(redrawn(source, rng, _SMALL) for source in drawn))
+        mended = _improve(varied, clauses, _WORK, may_restart=True)
+        if not search.score(mended).failure:
+            search, clauses = varied, mended
+    if ordered[small:usable]:
+        large = search_of([*search.examples, *examples(Solution(source.task) for source in ordered[small:usable])])
+        if large.score(clauses).failure:
+            search, clauses = large, _improve(large, clauses, _WORK, may_restart=False)
+
+    search.allow(2 * _WORK)
     domain = vocabulary.domain
     rules = tuple(search.shorten(each).rule(domain.actions[each.action].parameters) for each in clauses)
     return OptionsText("rules", domain.name, {"rules": rules}, vocabulary.used([rule.condition for rule in rules]))
 
 
-def _improve(search: Search, clauses: Clauses, remaining: dict[Clause, int]) -> Clauses:
-    search.allow(2 * _WORK)
-    start = search.score(clauses)
-    best = search.regress(start if start.failure < float("inf") else search.score(()), remaining)
+def _count_within(sizes: Iterable[int], limit: int) -> int:
+    return sum(total <= limit for total in accumulate(sizes))
+
+
+def _improve(search: Search, clauses: Clauses, work: float, may_restart: bool) -> Clauses:
+    search.allow(2 * work)
+    empty, start = search.score(()), search.score(clauses)
+    best = search.regress(start if start.failure < inf else empty)
     if best.failure:
         # Clauses from regression say why they work, so those fitted to the sources come only where these fail.
         results = []
-        for start in (best, *([] if clauses or not best.clauses else [search.score(())])):
-            search.allow(2 * _WORK)
+        for start in (best, empty) if may_restart and best.clauses else (best,):
+            search.allow(2 * work)
             results.append(search.repair(start))
         best = min(results, key=lambda scored: scored.loss)
-    search.allow(_WORK)
+    search.allow(work)
     return search.reorder(best).clauses

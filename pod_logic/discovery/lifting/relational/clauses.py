@@ -1,6 +1,6 @@
 """Rules as the search handles them: conjunctions of features over numbered variables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,6 +52,31 @@ class Clause(NamedTuple):
 
         literals = tuple(literal._replace(terms=renumber(literal.terms)) for literal in kept)
         return Clause(tuple(self.types[n] for n in used), literals, self.action, renumber(self.args))
+
+    def core(self, is_within: Callable[[Type, Type], bool]) -> "Clause":
+        """The clause without the literals that logic alone makes redundant."""
+
+        def maps(literals: Sequence[Literal], onto: Sequence[Literal], images: dict[Term, Term]) -> bool:
+            if not literals:
+                return True
+            feature, terms, positive = literals[0]
+            for image in (each for each in onto if each.feature is feature and each.positive == positive):
+                more = dict(images)
+                if all(more.setdefault(a, b) == b and fits(a, b) for a, b in zip(terms, image.terms)):
+                    # Those with the most terms already placed go first, so that a wrong choice shows early.
+                    if maps(sorted(literals[1:], key=lambda each: len(set(each.terms) - more.keys())), onto, more):
+                        return True
+            return False
+
+        def fits(a: Term, b: Term) -> bool:
+            return a == b or (isinstance(a, int) and isinstance(b, int) and is_within(self.types[b], self.types[a]))
+
+        kept = list(self.literals)
+        for literal in reversed(self.literals):
+            others = [each for each in kept if each != literal]
+            if maps([literal, *others], others, {arg: arg for arg in self.args}):
+                kept = others
+        return self.only(kept)
 
     def rule(self, action_parameters: Sequence[Parameter]) -> Rule:
         names = self._names(action_parameters)

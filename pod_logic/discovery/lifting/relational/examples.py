@@ -1,6 +1,6 @@
 """A solved source, on which lists of clauses are tried in every state at once."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from pod_logic.discovery.lifting.relational.clauses import Clause
 from pod_logic.discovery.lifting.relational.facts import FactTable
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
 from pod_logic.model.state import Action, Args
-from pod_logic.model.task import Task
 from pod_logic.policies.solution import Solution
 from pod_logic.solving.graph import Attractor
 
@@ -20,6 +19,8 @@ _CACHED_CHOICES = 8_000_000
 _TOLERANCE = 0.005
 # Where the rules fail, an optimal action is still worth something to a learner, and any other misleads it.
 _ADVICE = 0.1
+_OFTEN = 0.1
+_MOST_GOALS = 20
 # Work is counted in about nanoseconds, so that a budget gives the same result on every machine.
 _WORK_PER_CALL = 100_000
 _WORK_PER_STATE = 16
@@ -48,13 +49,15 @@ class Goal(NamedTuple):
     predicate: str
     args: Args
     wanted: bool
+    # Literals of one kind are taken to behave alike.
+    kind: Hashable
 
 
 class Example:
-    def __init__(self, task: Task, vocabulary: Vocabulary) -> None:
-        self.task = task
+    def __init__(self, solution: Solution, vocabulary: Vocabulary) -> None:
+        self.task = solution.task
         self._vocabulary = vocabulary
-        self._solution = solution = Solution(task)
+        self._solution = solution
         self.graph = graph = solution.graph
         self.facts = FactTable(graph, vocabulary)
         self.choices = lru_cache(max(_CACHED_CHOICES // graph.size, 64))(self.facts.choices)
@@ -63,10 +66,10 @@ class Example:
         self.states = states[np.argsort(graph.attractor(graph.goals).steps[states], kind="stable")].astype(np.int32)
         self.starts = np.flatnonzero(np.isin(self.states, graph.space.start[0]))
         self._first_pairs = graph.first_pair[self.states]
-        self._least_costs = np.maximum(-solution.values[self.states], 0) + 1
+        self._least_costs = np.clip(-solution.values[self.states], 0, 1e18) + 1
         self._is_idle = np.ones(graph.size, dtype=bool)
         self._is_idle[self.states] = False
-        self._progress: dict[int, Attractor] = {}
+        self._progress: dict[Hashable, Attractor] = {}
 
     def trial(self, clauses: Sequence[Clause]) -> Trial | None:
         """None if some clause costs too much to match."""
@@ -87,7 +90,7 @@ class Example:
         failures = 1 - chance / best[states]
         failures *= failures > _TOLERANCE
         waste = chance * np.maximum(1 - self._least_costs * chance / (costs[states] + chance + 1e-9), 0)
-        return Trial(failures, np.nan_to_num(waste, copy=False), merged[states])
+        return Trial(failures, waste, merged[states])
 
     def is_optimal(self, trial: Trial) -> np.ndarray:
         pairs = self._first_pairs + (trial.choices & ((1 << kernels.CHOICE_BITS) - 1))
@@ -115,12 +118,21 @@ class Example:
                 reached = self.facts.column(self._vocabulary.predicates[name], args) == wanted
                 if wanted and name in self._vocabulary.settled:
                     reached &= self.facts.column(self._vocabulary.settled[name], args[1:])
-                found.append((Goal(name, args, wanted), reached))
+                kind = name, wanted, *(self.task.world.objects.get(str(arg)) for arg in args[:1])
+                found.append((Goal(name, args, wanted, kind), reached))
         return found
 
     @cached_property
-    def _reached(self) -> np.ndarray:
-        return sum((reached for _, reached in self._goals), np.zeros(self.graph.size, dtype=int))
+    def fragile(self) -> frozenset[Hashable]:
+        """The kinds of goal literal that must often be undone to reach the others, such as where a vehicle ends."""
+        graph, kinds = self.graph, set()
+        for goal, reached in self._goals[:_MOST_GOALS]:
+            states = self.states[reached[self.states]]
+            if goal.kind not in kinds and len(states):
+                steps = graph.attractor(graph.goals, graph.for_pairs(reached)).steps
+                if (steps[states] < 0).mean() > _OFTEN:
+                    kinds.add(goal.kind)
+        return frozenset(kinds)
 
     @cached_property
     def _safe_pairs(self) -> np.ndarray:
@@ -130,12 +142,20 @@ class Example:
             return np.ones(self.graph.pair_total, dtype=bool)
         return self.graph.expect(chances) >= self.graph.for_pairs(chances) * (1 - 1e-9)
 
-    def progress(self, state: int) -> tuple[list[Step], Goal] | None:
-        """A shortest safe path, with luck, to a state with more goal literals, and the literal that it adds."""
-        count = int(self._reached[state])
-        if count not in self._progress:
-            self._progress[count] = self.graph.attractor(self._reached > count, self._safe_pairs)
-        steps, policy, _ = self._progress[count]
+    def progress(self, state: int, deferred: frozenset[Hashable]) -> tuple[list[Step], Goal] | None:
+        """A shortest safe path, with luck, to a state with more goal literals, and the literal that it adds.
+
+        Literals of the `deferred` kinds count only once all the others hold.
+        """
+        goals = [(goal, reached) for goal, reached in self._goals if goal.kind not in deferred]
+        if is_last := all(reached[state] for _, reached in goals):
+            goals = self._goals
+        key = deferred, is_last, sum(int(reached[state]) for _, reached in goals)
+        if key not in self._progress:
+            counts = sum((reached for _, reached in goals), np.zeros(self.graph.size, dtype=np.int32))
+            self._progress[key] = self.graph.attractor(counts > key[2], self._safe_pairs)
+            self.facts.work += _WORK_PER_STATE * self.graph.pair_total
+        steps, policy, _ = self._progress[key]
         path = []
         while steps[state] > 0:
             outcomes = self.graph.transitions(policy[state : state + 1])[1]
@@ -144,4 +164,4 @@ class Example:
             state = after
         if not path:
             return None
-        return path, next(goal for goal, reached in self._goals if reached[state] and not reached[path[-1].state])
+        return path, next(goal for goal, reached in goals if reached[state] and not reached[path[-1].state])

@@ -9,7 +9,9 @@ from pod_logic.engine.kernels.bits import Array
 CHOICE_BITS = 20
 UNDECIDED = 1 << 30
 _MOST_SWEEPS = 200
-_SETTLED = 1e-5
+# A tiny problem can afford the many sweeps that rare outcomes need.
+_FREE_UPDATES = 200_000
+_SETTLED = 1e-6
 
 
 class Facts(NamedTuple):
@@ -120,7 +122,7 @@ def follow(moves: Moves, choices: Array, pending: Array, is_known: Array, succes
     Sweeps go in the order given, and drop each state once its successors are known. Return the work done.
     """
     count, work = len(pending), 0
-    for _ in range(_MOST_SWEEPS):
+    while work < _MOST_SWEEPS * len(pending) + _FREE_UPDATES:
         kept, change = 0, 0.0
         for index in range(count):
             state = pending[index]

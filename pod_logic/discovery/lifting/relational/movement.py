@@ -58,7 +58,7 @@ def movements(tasks: Sequence[Task]) -> Iterator[Movement]:
     """Those for which rules gain by not spelling out the moves that lie ahead."""
     groups = defaultdict(list)
     for schema in tasks[0].domain.actions.values():
-        if move := _move_of(schema):
+        if move := move_of(schema):
             groups[move.fact.name, move.column, move.origin.type, *(m.type for m in move.movers.values())].append(move)
     for moves in groups.values():
         edges = [_edge(move, tasks[0].evaluator.is_static, len(moves) > 1) for move in moves]
@@ -93,7 +93,7 @@ def _updates(effect: Effect) -> Iterator[Update]:
                 yield from _updates(part)
 
 
-def _move_of(schema: ActionSchema) -> Move | None:
+def move_of(schema: ActionSchema) -> Move | None:
     parameters: dict[Expr, Parameter] = {Var(each.name): each for each in schema.parameters}
     updates = [each for each in _updates(schema.effect) if each.name in ("add", "delete")]
     touched = {arg for update in updates for arg in update.place.args if isinstance(arg, Var)}

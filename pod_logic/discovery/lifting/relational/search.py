@@ -25,12 +25,15 @@ _FAILED_START = 0.1
 _WASTE = 0.1
 _CLAUSE = 0.0004
 _LITERAL = 0.0001
+_DETOUR = 0.01
 # A smaller gain is not worth a change, since each change may fit the sources by chance.
 _LEAST_GAIN = 0.00005
 
 _MOST_CLAUSES = 200
+# More steps than any regressed plan has.
+_DEFERRAL = 10_000
 _REGRESSION_PATIENCE = 30
-_REPAIR_PATIENCE = 8
+_REPAIR_PATIENCE = 16
 _REFINEMENT_DEPTH = 3
 _BEAM = 2
 
@@ -49,10 +52,14 @@ class _Case(NamedTuple):
 
 
 class Search:
-    def __init__(self, vocabulary: Vocabulary, examples: Sequence[Example], seed: int) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, examples: Sequence[Example], remaining: dict[Clause, int], rng: Random
+    ) -> None:
+        """`remaining` gathers, for each clause from regression, the steps from it to its goal literal."""
         self._vocabulary = vocabulary
-        self._examples = examples
-        self._random = Random(seed)
+        self.examples = examples
+        self._remaining = remaining
+        self._random = rng
         self._scores: dict[Clauses, Scored] = {}
         self._limit = inf
 
@@ -61,7 +68,7 @@ class Search:
         self._limit = self._work() + work
 
     def _work(self) -> int:
-        return sum(example.facts.work for example in self._examples)
+        return sum(example.facts.work for example in self.examples)
 
     def _has_time(self) -> bool:
         return self._work() < self._limit
@@ -69,7 +76,7 @@ class Search:
     def score(self, clauses: Clauses) -> Scored:
         if clauses not in self._scores:
             failure = rest = 0.0
-            for example in self._examples:
+            for example in self.examples:
                 trial = example.trial(clauses) if len(clauses) <= _MOST_CLAUSES else None
                 if trial is None:
                     failure = inf
@@ -80,8 +87,17 @@ class Search:
                     rest -= example.advice(trial)
                 rest += _WASTE * float(trial.waste.mean())
             size = sum(_CLAUSE + _LITERAL * len(clause.literals) for clause in clauses)
-            self._scores[clauses] = Scored((failure + rest) / len(self._examples) + size, failure, clauses)
+            loss = (failure + rest) / len(self.examples) + size + _DETOUR * self._detours(clauses)
+            self._scores[clauses] = Scored(loss, failure, clauses)
         return self._scores[clauses]
+
+    def _detours(self, clauses: Clauses) -> int:
+        """The moves that go before a clause which is nearer its goal. With more errands, that tends to loop."""
+        count, nearest = 0, inf
+        for clause in reversed(clauses):
+            count += clause.action in self._vocabulary.moves and self._remaining.get(clause, 0) > nearest
+            nearest = min(nearest, self._remaining.get(clause, inf))
+        return count
 
     def _best(self, current: Scored, candidates: Iterable[Clauses], is_strict: bool = False) -> Scored:
         """If `is_strict`, no gain in length or size makes up for more failures."""
@@ -95,7 +111,7 @@ class Search:
         return best
 
     def _trials(self, clauses: Clauses) -> Iterator[tuple[Example, Trial]]:
-        return ((example, trial) for example in self._examples if (trial := example.trial(clauses)))
+        return ((example, trial) for example in self.examples if (trial := example.trial(clauses)))
 
     def _failing(self, clauses: Clauses, misses: int) -> _Case:
         """A state from which the clauses fail: at first the nearest to a goal, and further off after each miss."""
@@ -106,29 +122,33 @@ class Search:
         return _Case(example, int(example.states[index]), min(int(trial.positions[index]), len(clauses)))
 
     def _regressed(self, case: _Case) -> list[tuple[Clause, int]]:
-        progress = case.example.progress(case.state)
-        found = Regression(self._vocabulary, case.example).clauses(*progress) if progress else []
-        return [(clause, remaining) for clause, remaining in found if not _is_unrolled(clause)]
+        deferred = frozenset().union(*(example.fragile for example in self.examples))
+        if not (progress := case.example.progress(case.state, deferred)):
+            return []
+        found = Regression(self._vocabulary, case.example).clauses(*progress)
+        delay = _DEFERRAL * (progress[1].kind in deferred)
+        return [
+            (each.core(self._vocabulary.is_within), steps + delay) for each, steps in found if not _is_unrolled(each)
+        ]
 
-    def regress(self, current: Scored, remaining: dict[Clause, int]) -> Scored:
-        """Add regressed clauses while that mends failures. Those with fewer steps `remaining` go first."""
-        misses = 0
-        while current.failure and misses < _REGRESSION_PATIENCE and self._has_time():
-            case = self._failing(current.clauses, misses)
-            chain, clauses = self._regressed(case), current.clauses
+    def regress(self, current: Scored) -> Scored:
+        """Add regressed clauses while there are failures. Those with fewer steps remaining go first."""
+        best, misses = current, 0
+        while best.failure and misses < _REGRESSION_PATIENCE and self._has_time():
+            chain, clauses = self._regressed(self._failing(current.clauses, misses)), current.clauses
             for clause, steps in chain:
-                if clause not in clauses:
-                    remaining[clause] = steps
-                    later = (n for n, other in enumerate(clauses) if remaining.get(other, inf) > steps)
+                if clause not in clauses or steps < self._remaining.get(clause, 0):
+                    self._remaining[clause] = steps
+                    later = (n for n, other in enumerate(clauses) if self._remaining.get(other, inf) > steps)
                     clauses = _placed(clauses, clause, next(later, len(clauses)))
-            best = self.score(clauses)
-            if chain and best.failure >= current.failure:
+            scored = self.score(clauses)
+            if chain and scored.failure >= current.failure:
                 moved = (_placed(clauses, chain[-1][0], n) for n in range(len(clauses)))
-                best = self._best(best, moved, is_strict=True)
-            misses += 1
-            if best.failure < current.failure:
-                current, misses = best, 0
-        return self._prune(current, is_strict=True)
+                scored = self._best(scored, moved, is_strict=True)
+            # A clause may help only once others have joined it, so it stays unless it does harm.
+            current = scored if scored.failure <= current.failure else current
+            best, misses = (current, 0) if current.failure < best.failure else (best, misses + 1)
+        return self._prune(best, is_strict=True)
 
     def repair(self, current: Scored) -> Scored:
         """Add, narrow and widen clauses while that lowers the loss."""
@@ -176,7 +196,7 @@ class Search:
         return best
 
     def _behaviour(self, clause: Clause) -> tuple[bytes | None, ...]:
-        found = (example.choices(clause) for example in self._examples)
+        found = (example.choices(clause) for example in self.examples)
         return tuple(None if choices is None else choices.tobytes() for choices in found)
 
     def _distinct(self, clauses: Iterable[Clause], parents: Iterable[Clause]) -> Iterator[Clause]:
@@ -223,7 +243,7 @@ class Search:
         return clause
 
     def _never_applies(self, clause: Clause) -> bool:
-        found = (example.choices(clause) for example in self._examples)
+        found = (example.choices(clause) for example in self.examples)
         return self._has_time() and all(choices is not None and (choices == UNDECIDED).all() for choices in found)
 
     def _may_be_implied(self, clause: Clause, literal: Literal) -> bool:

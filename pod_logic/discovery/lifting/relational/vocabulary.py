@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pod_logic.discovery.lifting.relational.clauses import Feature, Literal
-from pod_logic.discovery.lifting.relational.movement import Move, Movement, movements
+from pod_logic.discovery.lifting.relational.movement import Move, Movement, move_of, movements
 from pod_logic.language.arithmetic import COMPARISONS
 from pod_logic.language.definitions import Derived, OptionsText, Signature
 from pod_logic.language.options import with_derived
@@ -51,6 +51,7 @@ class Vocabulary:
         # For each predicate, and each truth value that some goal asks of it.
         self.goals = dict(self._goals())
         self.settled = {each.name: self._settled(each) for each in stored if self._is_stacked(each)}
+        self.moves = {name for name, schema in domain.actions.items() if move_of(schema)}
         self.routes = {route.move.schema.name: route for each in movements(tasks) for route in self._routes(each)}
         self.extended = with_derived(domain, OptionsText(domain.name, domain.name, derived=self.derived))
 
