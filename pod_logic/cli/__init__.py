@@ -1,5 +1,7 @@
 """The command line: argument handling and display only. Commands import what they need when they run."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -13,6 +15,10 @@ _INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Start-up makes many objects that live to the end, and no command multiplies dense matrices.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -85,7 +85,7 @@ def _learning(
     beta: Annotated[float | None, typer.Option(help="Chance that an option ends at a step.  [default: 0.025]")] = None,
     initial_q: Annotated[float | None, typer.Option(help="First Q-value.  [default: by the kind of task]")] = None,
     update: Annotated[str | None, typer.Option(help="intra-option or macro.  [default: intra-option]")] = None,
-    ties: Annotated[str | None, typer.Option(help="Who wins a tie: random or options.  [default: random]")] = None,
+    ties: Annotated[str | None, typer.Option(help="Who wins a tie: options or random.  [default: options]")] = None,
 ) -> Iterator[dict[str, Any]]:
     yield dict(locals())
 

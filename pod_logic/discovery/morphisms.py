@@ -57,11 +57,14 @@ class _BoundedMatcher(MultiDiGraphMatcher):
         return self.G1.nodes[into] == self.G2.nodes[node] and super().syntactic_feasibility(into, node)
 
 
-def _in_order(graph: nx.MultiDiGraph, nodes: list[Any]) -> nx.MultiDiGraph:
-    ordered = nx.MultiDiGraph()
-    ordered.add_nodes_from((node, graph.nodes[node]) for node in nodes)
-    ordered.add_edges_from(graph.edges(keys=True, data=True))
-    return ordered
+def _numbered(graph: nx.MultiDiGraph, nodes: list[Any]) -> nx.MultiDiGraph:
+    """The matcher walks sets of nodes, whose order is the same in every process only if they are numbers."""
+    numbers = {node: number for number, node in enumerate(nodes)}
+    numbered = nx.MultiDiGraph()
+    numbered.add_nodes_from((number, graph.nodes[node]) for node, number in numbers.items())
+    edges = graph.subgraph(nodes).edges(keys=True, data=True)
+    numbered.add_edges_from(sorted(((numbers[a], numbers[b], *rest) for a, b, *rest in edges), key=lambda e: e[:2]))
+    return numbered
 
 
 def embedding(source: nx.MultiDiGraph, target: nx.MultiDiGraph, rng: Random | None = None) -> dict[str, str] | None:
@@ -72,10 +75,12 @@ def embedding(source: nx.MultiDiGraph, target: nx.MultiDiGraph, rng: Random | No
     nodes = [node for node, colour in target.nodes(data="class") if colour in needed]
     if rng:
         rng.shuffle(nodes)
-    pattern = _in_order(source, sorted(source, key=lambda node: -source.degree(node)))
-    matcher = _BoundedMatcher(_in_order(target.subgraph(nodes), nodes), pattern, edge_match=lambda a, b: a == b)
+    pattern = sorted(source, key=lambda node: -source.degree(node))
+    matcher = _BoundedMatcher(_numbered(target, nodes), _numbered(source, pattern), edge_match=lambda a, b: a == b)
     try:
         found = next(matcher.subgraph_isomorphisms_iter(), None)
     except _OutOfSteps:
         return None
-    return None if found is None else {node: image for image, node in found.items() if isinstance(node, str)}
+    if found is None:
+        return None
+    return {pattern[node]: nodes[image] for image, node in found.items() if isinstance(pattern[node], str)}

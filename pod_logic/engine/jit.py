@@ -4,13 +4,15 @@ import hashlib
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,17 +51,27 @@ event.register("numba:compile", _Announcer())
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Skips Numba's import of its whole library, which only compiling needs and which doubles the start-up."""
+        with suppress(OSError, EOFError, UnpicklingError):
+            return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # A full disk costs the next run its compile time, and nothing more.
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: F) -> F:
     """A function that Python calls. Give it one signature, so that simultaneous first runs write the same cache."""
     configured = numba.config.CACHE_DIR
     root = Path(configured) if configured else platformdirs.user_cache_path("pod-logic")
     numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
-    try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # No folder is writable.
-        compiled = numba.njit(**_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = configured
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        compiled._cache = _Cache(function)
+    numba.config.CACHE_DIR = configured
     _ours.add(compiled)
     return cast(F, compiled)
 

@@ -100,7 +100,9 @@ class Lowering:
     def _read(self, place: Place) -> Lowered:
         if place not in self._reads:
             field, circuit = self.layout.fields.get(place), self.circuit
-            if field is None:
+            if place[0] not in self.world.domain.symbols and place[1][0] not in self.world.objects:
+                self._reads[place] = 0, ERROR  # The owner is none, or stands in for a value that failed.
+            elif field is None:
                 self._reads[place] = self._interpreted(lambda: self.evaluator.read(place, self.world.initial))
             elif isinstance(field.values, range):
                 undefined = circuit.equal(self.code_of(field), 0) if field.optional else 0

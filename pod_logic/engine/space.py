@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
@@ -29,20 +30,26 @@ from pod_logic.model.task import Task
 from pod_logic.progress import track
 
 _FIRST_SIZE = 4096
+_RESERVE_BYTES = 2**27
 _MOST_ENTRIES = 2**31 - 1
 # A drawn problem is searched this far for a goal. A larger one is taken to be solvable.
 _SOLVABILITY_STATES = 200_000
 
 _STATE_ARRAYS = ("words", "status", "order", "first_pair", "pair_count")
-_PAIR_ARRAYS = ("actions", "targets", "rewards")
 _OUTCOME_ARRAYS = ("successors", "probabilities", "bonuses", "first_outcome")
 
 
 def grown(array: np.ndarray, size: int, used: int) -> np.ndarray:
-    """A longer array that starts with the `used` rows. The rest takes no memory until it is written."""
-    larger = np.empty((size, *array.shape[1:]), dtype=array.dtype)
-    larger[:used] = array[:used]
-    return larger
+    """A longer array that starts with the `used` rows.
+
+    It is a view of a larger reserve, which takes no memory until it is written and spares the next few copies.
+    """
+    reserve = array.base
+    if not isinstance(reserve, np.ndarray) or len(reserve) < size:
+        row_bytes = max(1, array.itemsize * prod(array.shape[1:]))
+        reserve = np.empty((max(size, min(16 * size, _RESERVE_BYTES // row_bytes)), *array.shape[1:]), array.dtype)
+        reserve[:used] = array[:used]
+    return reserve[:size]
 
 
 def private_copy(machine: Machine) -> Machine:
@@ -76,7 +83,9 @@ class StateSpace:
                 name: np.empty(size, dtype=np.int32)
                 for name in (*_STATE_ARRAYS[2:], "actions", "targets", "successors")
             },
-            **{name: np.empty(size) for name in ("rewards", "probabilities", "bonuses")},
+            rewards=np.full(size if task.objective.total else 1, -1.0),
+            probabilities=np.empty(size),
+            bonuses=np.empty(size),
         )
         self._allocate_scratch(4 * LANES)
 
@@ -117,12 +126,21 @@ class StateSpace:
     def pair_total(self) -> int:
         return int(self.store.counters[PAIRS])
 
+    @property
+    def rewards(self) -> np.ndarray:
+        """The reward of each pair so far, without its outcomes' bonuses or a goal reward."""
+        return np.broadcast_to(self.store.rewards[: self.pair_total], self.pair_total)
+
     def state(self, number: int) -> State:
         return self.program.layout.unpack(self.store.words[number])
 
     def numbers(self, states: Iterable[State]) -> np.ndarray:
         """The number of each state, adding those that are new."""
-        rows = np.ascontiguousarray(self.program.layout.pack(states).T)
+        return self.numbers_of(self.program.layout.pack(states))
+
+    def numbers_of(self, words: np.ndarray) -> np.ndarray:
+        """The same for packed states: [state, word]."""
+        rows = np.ascontiguousarray(words.T)
         count = rows.shape[1]
         if len(self) + count > len(self.store.words):
             self._grow_states(len(self) + count)
@@ -196,7 +214,7 @@ class StateSpace:
         elif status == step.NEEDS_STATES:
             self._grow_states(first)
         elif status == step.NEEDS_PAIRS:
-            self._grow(_PAIR_ARRAYS, first, self.pair_total)
+            self._grow(("actions", "targets", *["rewards"] * bool(self.task.objective.total)), first, self.pair_total)
         elif status == step.NEEDS_OUTCOMES:
             used = int(store.counters[OUTCOMES]) + 1
             self._grow(_OUTCOME_ARRAYS, used + first, used)

@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from pod_logic.engine.kernels.store import OPEN
+from pod_logic.engine.kernels.store import EXPANDED, OPEN
 from pod_logic.engine.space import StateSpace, grown
 from pod_logic.errors import LimitError, PodLogicError
 from pod_logic.language.syntax import Probabilistic
@@ -25,6 +25,7 @@ from pod_logic.solving.kernels import maximise
 _DEFAULT_EPISODES, _DEFAULT_STEPS = 5000, 1_000_000
 _UNLIMITED = 2**62
 _MARKS = 500
+_GOAL_SHARE = 0.1
 _TRACE = 2**16
 _SAMPLED_STARTS = 10_000
 # States expanded before learning, to judge the scale of costs and whether outcomes are random.
@@ -123,12 +124,11 @@ class _Learner:
         return settings, rates, float(initial)
 
     def _initial_for_rewards(self, survey: StateSpace, horizon: float) -> float:
-        """A mildly optimistic value: the typical best reward for ever, or a share of what the goal pays."""
-        store, count = survey.store, survey.pair_total
-        return (
-            max(float(store.rewards[:count].mean()) * horizon, 0.0) * OPTIMISM
-            + GOAL_SHARE * self._task.objective.goal_reward
-        )
+        """Near the true values, which measured best: the typical best reward for ever, and a share of the goal's."""
+        store = survey.store
+        states = store.order[: store.counters[EXPANDED]]
+        best = np.maximum.reduceat(survey.rewards, store.first_pair[states[store.pair_count[states] > 0]])
+        return float(best.mean()) * horizon + _GOAL_SHARE * self._task.objective.goal_reward
 
     def _expand(self, run: kernels.Run, visited: int) -> None:
         space, spare = self._space, _SPARE_STATES + visited // 2 - (self._expanded - visited)
@@ -182,7 +182,9 @@ class _Learner:
         horizon = _UNLIMITED if discount is None else math.ceil(math.log(1e-6) / math.log(discount or 1e-6))
         max_steps = min(rates.max_steps, horizon)
         episodes = max(10, min(1000, 200_000 // max_steps)) if self._is_random or len(self._start_states) > 1 else 10
-        frozen = rates._replace(alpha=0.0, epsilon=0.0, episodes=episodes, steps=_UNLIMITED, max_steps=max_steps)
+        frozen = rates._replace(
+            alpha=0.0, epsilon=0.0, beta=1.0, episodes=episodes, steps=_UNLIMITED, max_steps=max_steps
+        )
         return float(self._run(frozen, "evaluation", "Evaluating").episodes[:, 2].mean())
 
     def result(self, label: str) -> LearningResult:
@@ -222,6 +224,3 @@ def _has_random_outcomes(space: StateSpace) -> bool:
     numbers = ~store.targets[: space.pair_total]
     starts = store.first_outcome[numbers[numbers >= 0]]
     return bool((store.successors[starts] != store.successors[starts + 1]).any())
-
-
-OPTIMISM, GOAL_SHARE = 1.0, 0.1

@@ -8,7 +8,7 @@ from typing import Any
 from pod_logic.errors import PodLogicError, unknown_name
 
 UPDATES = ("intra-option", "macro")
-TIES = ("random", "options")
+TIES = ("options", "random")
 _MOST = 10**15
 
 
@@ -25,7 +25,7 @@ class LearnerSettings:
     beta: float = 0.025
     initial_q: float | None = None
     update: str = "intra-option"
-    ties: str = "random"
+    ties: str = "options"
 
     @staticmethod
     def of(given: dict[str, Any]) -> "LearnerSettings":

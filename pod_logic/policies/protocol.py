@@ -50,12 +50,12 @@ class BoundOption(ABC):
         numbers = space.numbers([state])
         space.expand(numbers)
         batch = Batch(space, numbers)
-        advice = zip(batch.pairs.tolist(), self.advise(batch).tolist())
-        return {space.action_in(state, numbers[0], pair): share for pair, share in advice if share > 0}
+        advice = zip(batch.actions.tolist(), self.advise(batch).tolist())
+        return {space.program.actions[action]: share for action, share in advice if share > 0}
 
     @cached_property
     def _space(self) -> StateSpace:
-        return StateSpace(self.task)
+        return StateSpace(self.task, merge=False)
 
     def describe(self) -> dict[str, Any]:
         """What a report shows of how the option was fitted to the task."""

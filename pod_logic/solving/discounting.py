@@ -27,7 +27,7 @@ class Discounting:
         if not objective.counts_costs:
             assert discount is not None
             return Discounting(discount, None, 0.0)
-        costs = -store.rewards[: space.pair_total if objective.total else 0]
+        costs = -store.rewards[: space.pair_total]
         extra = -store.bonuses[: store.counters[OUTCOMES]]
         most = max(space.program.fixed_cost, float(costs.max(initial=0) + extra.max(initial=0))) or 1.0
         least = float(min(costs.min(where=costs > 0, initial=most), extra.min(where=extra > 0, initial=most)))

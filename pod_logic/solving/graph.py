@@ -37,7 +37,7 @@ class Graph:
     def rewards(self) -> np.ndarray:
         """The expected reward of each pair, with any goal reward."""
         store, count = self.store, self.store.counters[OUTCOMES]
-        rewards = store.rewards[: self.pair_total]
+        rewards = np.array(self.space.rewards)
         if store.bonuses[:count].any():
             bonuses = np.add.reduceat(store.bonuses[:count] * store.probabilities[:count], self.first_outcome[:-1])
             rewards = rewards + np.where(self.targets < 0, bonuses[np.maximum(~self.targets, 0)], 0)

@@ -32,7 +32,7 @@ class Store(NamedTuple):
     # State-action pairs. A target of 0 or more is the one successor, and ~target is otherwise a distribution.
     actions: Array
     targets: Array
-    rewards: Array
+    rewards: Array  # a single entry where every step costs 1
     # Distributions, which pairs share. An outcome's bonus adds to its pair's reward.
     distribution_slots: Array
     first_outcome: Array  # [distribution + 1]
@@ -73,7 +73,7 @@ def _hash_rows(symmetry: Symmetry, rows: Array, n: int, hashes: Array, records: 
                 hashes[i] += record & last
 
 
-@helper
+@inline
 def _is_permutation(symmetry: Symmetry, known: Array, rows: Array, i: int) -> bool:
     chunks, taken = symmetry.chunks, symmetry.taken
     for word in range(len(known)):
@@ -147,7 +147,7 @@ def intern(
                 counters[ENQUEUED] += 1
 
 
-@helper
+@inline
 def intern_distribution(store: Store, count: int) -> int:
     """Number the distribution of `count` outcomes just written after the last one kept."""
     counters, slots, starts = store.counters, store.distribution_slots, store.first_outcome
@@ -189,11 +189,11 @@ def rehash(old: Array, new: Array) -> None:
 @inline
 def sample_outcome(store: Store, pair: int, point: float) -> tuple[int, float]:
     """The successor and reward of a pair, given a point in [0, 1). A goal reward is not included."""
-    target = store.targets[pair]
+    target, reward = store.targets[pair], store.rewards[min(pair, len(store.rewards) - 1)]
     if target >= 0:
-        return target, store.rewards[pair]
+        return target, reward
     k, last = store.first_outcome[~target], store.first_outcome[~target + 1] - 1
     while k < last and point >= store.probabilities[k]:
         point -= store.probabilities[k]
         k += 1
-    return store.successors[k], store.rewards[pair] + store.bonuses[k]
+    return store.successors[k], reward + store.bonuses[k]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pod_logic.engine.jit import helper, kernel
+from pod_logic.engine.jit import helper, inline, kernel
 from pod_logic.engine.kernels.bits import Array, as_float, lowest_bit
 from pod_logic.engine.kernels.machine import LANES, Machine, derive, run
 from pod_logic.engine.kernels.store import (
@@ -75,7 +75,7 @@ class Scratch(NamedTuple):
     hashes: Array  # [2, row]
 
 
-@helper
+@inline
 def _list_lanes(bits: int, lanes: Array) -> int:
     n = 0
     while bits:
@@ -85,7 +85,7 @@ def _list_lanes(bits: int, lanes: Array) -> int:
     return n
 
 
-@helper
+@inline
 def _output_bits(machine: Machine, segment: int, output: int, lanes: Array, n: int) -> int:
     register = machine.registers[machine.outputs[machine.segments[segment, 1] + output, 0]]
     bits = 0
@@ -94,7 +94,7 @@ def _output_bits(machine: Machine, segment: int, output: int, lanes: Array, n: i
     return bits
 
 
-@helper
+@inline
 def _trigger(actions: Actions, scratch: Scratch, columns: Array, n: int, active: int) -> None:
     """Walk the trie with all lanes at once, leaving each subtree that no lane satisfies."""
     trie = actions.trie
@@ -136,7 +136,7 @@ def _apply(machine: Machine, segment: int, lanes: Array, n: int, rows: Rows, sta
     return _output_bits(machine, segment, 0, lanes, n)
 
 
-@helper
+@inline
 def _next_pick(actions: Actions, scratch: Scratch, weights: Array, base: int, level: int) -> bool:
     """Move one lottery to its next possible branch. One that is not reached, or has none, has the one pick -1."""
     row = actions.lotteries[base + level]
@@ -251,7 +251,7 @@ def _multiply(rows: Rows, count: int, branches: Rows, branch_count: int, limit: 
     return DONE, total
 
 
-@helper
+@inline
 def _outcomes(
     machine: Machine, actions: Actions, scratch: Scratch, rows: Rows, branches: Rows, action: int
 ) -> tuple[int, int]:
@@ -282,30 +282,30 @@ def _outcomes(
     return DONE, count
 
 
-@helper
+@inline
 def _record(store: Store, scratch: Scratch, rows: Rows, count: int, action: int) -> None:
     row = 0
     while row < count:
         lane, end = rows.lanes[row], row + 1
         while end < count and rows.lanes[end] == lane:
             end += 1
-        pair = scratch.cursors[lane]
+        pair, reward = scratch.cursors[lane], scratch.base_rewards[lane]
         scratch.cursors[lane] += 1
         store.actions[pair] = action
         if end == row + 1:
             store.targets[pair] = scratch.numbers[row]
-            store.rewards[pair] = scratch.base_rewards[lane] + rows.rewards[row]
+            reward += rows.rewards[row]
         else:
             for k in range(row, end):
                 at = store.counters[OUTCOMES] + k - row
                 store.successors[at], store.bonuses[at] = scratch.numbers[k], rows.rewards[k]
                 store.probabilities[at] = rows.probabilities[k]
             store.targets[pair] = ~intern_distribution(store, end - row)
-            store.rewards[pair] = scratch.base_rewards[lane]
+        store.rewards[min(pair, len(store.rewards) - 1)] = reward
         row = end
 
 
-@helper
+@inline
 def _find_available(machine: Machine, actions: Actions, scratch: Scratch, n: int, active: int) -> tuple[int, int]:
     """Fill `available`, and count each lane's actions in `cursors`. Return a failing lane and action, or -1."""
     for i in range(n):
