@@ -9,7 +9,7 @@ import numpy as np
 
 from pod_logic.errors import LimitError
 from pod_logic.figures import literal, new_figure
-from pod_logic.interop.drawing.layout import arrange
+from pod_logic.interop.drawing.layout import arrange, route
 from pod_logic.interop.drawing.palette import INK, colours, tint
 from pod_logic.interop.drawing.text import wrapped
 from pod_logic.language.types import Value, place_text, value_text
@@ -24,7 +24,7 @@ MOST_OBJECTS = 300
 # Sizes in inches, for monospaced text of 8 points.
 _LETTER, _LINE, _PAD = 0.067, 0.145, 0.07
 _LONGEST_LINE, _MOST_LINES, _MOST_NOTES = 32, 8, 4
-_MOST_EDGE_LABELS = 24
+_MOST_EDGE_LABELS = 100
 
 
 class GraphPicture:
@@ -42,7 +42,8 @@ class GraphPicture:
         self._fixed = self._facts([*world.static.items()]) + self._facts(task.evaluator.goal_tables.items(), GOAL)
         seen = [self._fixed + self._facts(state.tables.items()) for state in states]
         links = dict.fromkeys(_link(fact) for facts in seen for fact in facts if len(fact.objects) == 2)
-        self._lanes: dict[frozenset[str], list[Fact]] = defaultdict(list)
+        self._lanes: dict[frozenset[int], set[int]] = defaultdict(set)
+        self._curves: dict[Fact, np.ndarray] = {}
         self._labels_edges = len(links) <= _MOST_EDGE_LABELS
 
         texts = [self._texts(facts) for facts in seen]
@@ -57,9 +58,10 @@ class GraphPicture:
         self._note_letters = int((width - 0.3) / _LETTER)
         notes = _LINE * max(len(self._notes(facts)) for facts in seen)
 
-        classes = dict.fromkeys(world.objects[name][0] for name in self._names)
+        kinds = [self._kind(name) for name in self._names]
+        classes = dict.fromkeys(kinds)
         relations = dict.fromkeys(link.label.removeprefix(GOAL) for link in links)
-        fills, self._inks = colours(classes), colours(sorted(relations))
+        fills, self._inks = colours(classes), colours(reversed(relations), first=1)
         handles = [Line2D([], [], ls="", marker="s", ms=9, color=tint(fills[k]), label=literal(k)) for k in classes]
         handles += [Line2D([], [], color=self._inks[name], label=literal(name)) for name in list(relations)[:24]]
         if any(link.label.startswith(GOAL) for link in links):
@@ -76,12 +78,18 @@ class GraphPicture:
         axes.set(xlim=(-margin, width - margin), ylim=(bottom, bottom + height))
         axes.set_axis_off()
         self.figure.legend(handles=handles, loc="lower center", ncols=columns, frameon=False, fontsize=9)
-        for name, centre, size in zip(self._names, self._centres, self._sizes):
-            colour = fills[world.objects[name][0]]
+        for name, kind, centre, size in zip(self._names, kinds, self._centres, self._sizes):
+            colour = fills[kind]
             shape = "round,pad=0,rounding_size=0.06"
             axes.add_patch(FancyBboxPatch(centre - size / 2, *size, shape, fc=tint(colour), ec=colour, zorder=2))
             self._write(centre[0], centre[1] + size[1] / 2 - _PAD, [_cut(name)], ha="center", weight="bold")
         self._draw_edges(self._fixed, 0.55)
+
+    def _kind(self, name: str) -> str:
+        """An object's class. Untyped PDDL gives it as a static fact."""
+        declared = self.task.world.objects[name][0]
+        marks = (label for label, objects, _ in self._fixed if objects == (name,) and not label.startswith(GOAL))
+        return next(marks, declared) if declared == "object" else declared
 
     def _facts(self, tables: Iterable, prefix: str = "") -> list[Fact]:
         return [each for each in facts_in(self.task, tables, prefix) if all(o in self._index for o in each.objects)]
@@ -126,9 +134,9 @@ class GraphPicture:
             heads.append([curve[-1], *(curve[-1] - 0.11 * along + side * across for side in (0.04, -0.04))])
             inks.append(self._inks.get(fact.label.removeprefix(GOAL), INK))
             styles.append("--" if fact.label.startswith(GOAL) else "-")
-            if self._labels_edges:
+            if self._labels_edges and fact.value is not True:
                 x, y = curve[len(curve) // 2]
-                text = _cut(_valued(fact.label.removeprefix(GOAL), fact.value))
+                text = _cut(value_text(fact.value))
                 box = {"fc": "white", "ec": "none", "pad": 0.6}
                 labels += self._write(x, y + _LINE / 2, [text], ha="center", size=7, color=inks[-1], bbox=box)
         lines = LineCollection(curves, colors=inks, linestyles=styles or "-", linewidths=1.5 * strength, zorder=1)
@@ -137,24 +145,10 @@ class GraphPicture:
 
     def _curve(self, fact: Fact) -> np.ndarray:
         """Points of an arrow, from the border of one box to the border of another."""
-        ends = [self._index[name] for name in fact.objects]
-        start, end = self._centres[ends]
-        # Arrows between the same two objects bend by different amounts.
-        lane = self._lanes[frozenset(fact.objects)]
-        if _link(fact) not in lane:
-            lane.append(_link(fact))
-        rank = lane.index(_link(fact))
-        t = np.linspace(0, 1, 200)[:, None]
-        if ends[0] == ends[1]:
-            turn = 2 * np.pi * t + 1.25 * np.pi
-            points = start + self._sizes[ends[0]] / 2 + (0.13 + 0.06 * rank) * np.hstack([np.cos(turn), np.sin(turn)])
-        else:
-            normal = (end - start)[::-1] * [-1, 1] / np.hypot(*(end - start)) * (1 if ends[0] < ends[1] else -1)
-            bend = (rank // 2 + 0.5) * (-1) ** rank * 0.24
-            points = start + t * (end - start) + 4 * t * (1 - t) * bend * normal
-        outside = [(np.abs(points - self._centres[each]) > self._sizes[each] / 2).any(axis=1) for each in ends]
-        visible: np.ndarray = points[outside[0] & outside[1]]
-        return visible[::-1][::5][::-1]
+        if _link(fact) not in self._curves:
+            ends = [self._index[name] for name in fact.objects]
+            self._curves[_link(fact)] = route(self._centres, self._sizes, *ends, self._lanes[frozenset(ends)])
+        return self._curves[_link(fact)]
 
 
 def _link(fact: Fact) -> Fact:

@@ -1,11 +1,12 @@
-"""Places boxes so that linked ones are near each other and none overlap."""
+"""Places boxes so that linked ones are near each other and none overlap, and leads arrows between them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 # In inches: the usual length of an arrow, and the least space between two boxes.
-_ARROW, _GAP = 0.9, 0.35
+_ARROW, _GAP = 0.7, 0.4
+_LANES = (0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5)
 
 
 def arrange(sizes: np.ndarray, edges: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -56,3 +57,27 @@ def _separated(points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
             return points
         pushes = offsets * (1 / np.clip(apart, 1e-9, 1) - 1)[..., None]
         points = (points + 0.3 * pushes.sum(axis=1)) * 1.003
+
+
+def route(centres: np.ndarray, sizes: np.ndarray, source: int, target: int, taken: set[int]) -> np.ndarray:
+    """Points of an arrow. It takes the straightest lane between two boxes that is free and crosses no third box."""
+    start, end, t = centres[source], centres[target], np.linspace(0, 1, 120)[:, None]
+    if source == target:
+        turn = 2 * np.pi * t + 1.25 * np.pi
+        points = start + sizes[source] / 2 + (0.13 + 0.06 * len(taken)) * np.hstack([np.cos(turn), np.sin(turn)])
+        taken.add(len(taken))
+    else:
+        normal = (end - start)[::-1] * [-1, 1] / np.hypot(*(end - start)) * (1 if source < target else -1)
+        others = np.delete(np.hstack([centres, sizes / 2 + 0.05]), [source, target], axis=0)
+        tried = []
+        for lane in [lane for lane in _LANES if lane not in taken] or [0]:
+            points = start + t * (end - start) + 4 * t * (1 - t) * 0.17 * lane * normal
+            crossed = (np.abs(points[::4, None] - others[:, :2]) < others[:, 2:]).all(axis=2).any(axis=0).sum()
+            tried.append((crossed, lane, points))
+            if not crossed:
+                break
+        _, lane, points = min(tried, key=lambda each: each[0])
+        taken.add(lane)
+    outside = [(np.abs(points - centres[each]) > sizes[each] / 2).any(axis=1) for each in (source, target)]
+    visible: np.ndarray = points[outside[0] & outside[1]]
+    return visible

@@ -8,8 +8,8 @@ FLOOR, SOLID, INK = "#efece6", "#4a505c", "#23272f"
 _COLOURS = ("#d55e00", "#0072b2", "#008a64", "#b8568c", "#b07c00", "#3b93c4", "#6a4fa3", "#6b7a1e")
 
 
-def colours(kinds: Iterable[str]) -> dict[str, str]:
-    return dict(zip(dict.fromkeys(kinds), cycle(_COLOURS)))
+def colours(kinds: Iterable[str], first: int = 0) -> dict[str, str]:
+    return dict(zip(dict.fromkeys(kinds), cycle(_COLOURS[first:] + _COLOURS[:first])))
 
 
 def tint(colour: str) -> str:
