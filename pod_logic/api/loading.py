@@ -1,10 +1,10 @@
 """Loading and checking files."""
 
 from pod_logic.files import PathLike
-from pod_logic.language.diagnostics import Diagnostic, Report
-from pod_logic.language.documents import check_document, open_document
+from pod_logic.language.diagnostics import Diagnostic
+from pod_logic.language.review import review_files
 from pod_logic.limits import Limits
-from pod_logic.model.loading import Loader
+from pod_logic.model.loading import Loader, split_reference
 from pod_logic.model.task import Task
 
 
@@ -26,11 +26,12 @@ def load(
     domain: PathLike | None = None,
     discount: float | None = None,
     limits: Limits | None = None,
-    **parameters: float,
+    **parameters: float | str,
 ) -> Task:
     """Load a problem file, or a bundled problem such as `taxi/city-4`.
 
     For a family, `parameters` replace its defaults and `seed` draws the member. `discount` makes it a reward task.
+    In a file with several problems, `problem` names the one to load.
     """
     return loader(domain, discount, limits).task(problem, parameters)
 
@@ -42,15 +43,15 @@ def loads(
     domain: PathLike | None = None,
     discount: float | None = None,
     limits: Limits | None = None,
-    **parameters: float,
+    **parameters: float | str,
 ) -> Task:
     """As `load`, from a string that holds a problem and, unless it is bundled or given, its domain."""
     return loader(domain, discount, limits).from_text(text, parameters)
 
 
-def check(*files: PathLike, domain: PathLike | None = None) -> list[Diagnostic]:
-    """Every error and warning in some files."""
-    report = Report()
-    for file in files:
-        check_document(open_document(file, report), report, domain)
-    return report.diagnostics
+def check(*files: PathLike, domain: PathLike | None = None, deep: bool = False) -> list[Diagnostic]:
+    """Every error and warning in some files. A domain among them serves the others, and a missing file is an error.
+
+    `deep` adds the slower search for conditions that can never hold.
+    """
+    return review_files([split_reference(file)[0] for file in files], domain, deep)

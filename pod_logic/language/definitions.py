@@ -89,6 +89,8 @@ class Domain:
     strata: list[tuple[str, ...]] = field(default_factory=list, compare=False)
     # Objects that the domain names but leaves to its problems to declare, with the type that each use needs.
     borrowed: list[tuple[str, Type, Span]] = field(default_factory=list, compare=False, repr=False)
+    # Functions declared `- int`, whose type is `number` in every other respect.
+    whole_functions: set[str] = field(default_factory=set, compare=False, repr=False)
     # Where each type, class and constant is declared.
     type_spans: dict[str, Span] = field(default_factory=dict, compare=False, repr=False)
     object_spans: dict[str, Span] = field(default_factory=dict, compare=False, repr=False)
@@ -101,9 +103,10 @@ class Domain:
     def lineage(self, *types: str) -> tuple[str, ...]:
         """The types and all their ancestors, nearest first."""
         if types not in self._lineages:
-            found = list(types)
+            found, seen = list(types), set(types)
             for name in found:
-                found.extend(parent for parent in self.parents.get(name, ()) if parent not in found)
+                found.extend(parent for parent in self.parents.get(name, ()) if parent not in seen)
+                seen.update(self.parents.get(name, ()))
             self._lineages[types] = (*(name for name in found if name != "object"), "object")
         return self._lineages[types]
 
@@ -145,6 +148,7 @@ class Problem:
     parameters: dict[str, Number] = field(default_factory=dict)
     scatters: list[Scatter] = field(default_factory=list)
     drawn: dict[Place, Expr] = field(default_factory=dict)
+    parameter_spans: dict[str, Span] = field(default_factory=dict, compare=False, repr=False, kw_only=True)
     object_spans: dict[str, Span] = field(default_factory=dict, compare=False, repr=False)
     span: Span = field(default=NOWHERE, compare=False, repr=False)
 
@@ -169,4 +173,6 @@ class OptionsText:
     domain_name: str
     options: dict[str, tuple[Rule, ...]] = field(default_factory=dict)
     derived: dict[str, Derived] = field(default_factory=dict)
+    # The domain that it was checked against, if it was read from a text.
+    domain: Domain | None = field(default=None, compare=False, repr=False, kw_only=True)
     span: Span = field(default=NOWHERE, compare=False, repr=False)

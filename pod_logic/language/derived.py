@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pod_logic.language.definitions import Derived, Domain, NamedEffect
-from pod_logic.language.diagnostics import Report
+from pod_logic.language.diagnostics import Report, plural
 from pod_logic.language.expressions import Expressions
+from pod_logic.language.keywords import CONNECTIVES
 from pod_logic.language.reader import Form, Node
 from pod_logic.language.scope import variables_of
 from pod_logic.language.sections import each
 from pod_logic.language.syntax import (
     FALSE,
+    TOTALS,
     Apply,
     Call,
     Effect,
@@ -33,7 +35,7 @@ class DerivedChecker:
     def __init__(self, checker: Expressions, forms: list[Form]) -> None:
         self._checker = checker
         self._rules: dict[str, list[tuple[Derived, Node]]] = defaultdict(list)
-        each(forms, self._declare, checker.report)
+        each(forms, self._declare, checker.report, declares=True)
 
     def _declare(self, form: Form) -> None:
         checker, domain = self._checker, self._checker.domain
@@ -45,12 +47,16 @@ class DerivedChecker:
         type = checker.type(groups[0][1]) if groups and groups[0][1] else BOOL
         head, *items = checker.form(header, "(NAME PARAMETERS)", 1)
         name = checker.name(head)
+        if name in (*CONNECTIVES, *TOTALS, "="):
+            raise checker.report.error(head, f"'{name}' is built in, and cannot be derived")
         rule = Derived(name, checker.parameter_list(items, finite=False), type, FALSE, span=head)
         earlier = domain.derived.get(name) if name in self._rules else domain.symbols.get(name)
         if checker.is_declared(name) and not (earlier and earlier.type == type == BOOL):
             raise checker.report.error(head, f"'{name}' is declared twice")
         if earlier and len(earlier.parameters) != len(rule.parameters):
-            raise checker.report.error(header, f"'{name}' is declared with {len(earlier.parameters)} parameter(s)")
+            raise checker.report.error(
+                header, f"'{name}' is declared with {plural(len(earlier.parameters), 'parameter')}"
+            )
         domain.symbols.pop(name, None)
         self._rules[name].append((rule, body))
         domain.derived[name] = replace(rule, parameters=_common_parameters([rule for rule, _ in self._rules[name]]))

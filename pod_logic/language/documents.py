@@ -1,7 +1,8 @@
 """Splits a source into its definitions, finds the domain that each needs, and checks them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -9,17 +10,20 @@ from typing import NamedTuple
 from pod_logic.errors import PodLogicError, suggest
 from pod_logic.files import PathLike, read_text
 from pod_logic.language.definitions import Domain, OptionsText, Problem
-from pod_logic.language.diagnostics import Diagnostic, Malformed, Report
+from pod_logic.language.diagnostics import Malformed, Report, plural
 from pod_logic.language.domains import check_domain
-from pod_logic.language.options import check_options
+from pod_logic.language.keywords import KINDS
+from pod_logic.language.options import check_options, named_options
 from pod_logic.language.problems import check_objective, check_problem
 from pod_logic.language.reader import Atom, Form, Node, read
 from pod_logic.language.source import Source, Span
 from pod_logic.language.types import Number
 from pod_logic.resources import DOMAINS
 
-KINDS = ("domain", "problem", "options")
-DOMAIN_FILES = ("domain.oomdp", "domain.pddl")
+# `{}` is the problem's file name without its suffix, for benchmarks that give each problem a domain of its own.
+DOMAIN_FILES = ("domain.oomdp", "domain.pddl", "{}-domain.pddl", "domain_{}.pddl", "domain-{}.pddl")
+# A problem with this many errors against a domain of another name is taken to be for another domain.
+_TOO_MANY_ERRORS = 3
 
 
 class Definition(NamedTuple):
@@ -39,6 +43,17 @@ class Document(NamedTuple):
         return [definition for definition in self.definitions if definition.kind == kind]
 
 
+@dataclass(frozen=True)
+class Context:
+    """What the other files of one run, or an editor's unsaved buffers, add to the checking of a document."""
+
+    documents: Sequence[Document] = ()
+    read: Callable[[Path], str] = read_text
+
+
+_ALONE = Context()
+
+
 def bundled_names() -> list[str]:
     return sorted(f"{path.parent.name}/{path.stem}" for path in DOMAINS.glob("*/*.oomdp"))
 
@@ -56,7 +71,7 @@ def locate(name: PathLike) -> Path:
         if path.is_dir():
             raise PodLogicError(f"{name} is a folder, not a file")
     near = bundled_names()
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         near += map(str, path.parent.iterdir())
     hint = suggest(str(name), near)
     raise PodLogicError(f"no such file or bundled problem: {name}" + (f"; {hint}" if hint else ""))
@@ -68,7 +83,7 @@ def open_document(name: PathLike, report: Report) -> Document:
 
 
 def read_document(source: Source, report: Report, path: Path | None = None) -> Document:
-    nodes = read(source, report)
+    nodes = read(source, report, recover=True)
     definitions = []
     for node in nodes or ():
         with suppress(Malformed):
@@ -76,15 +91,16 @@ def read_document(source: Source, report: Report, path: Path | None = None) -> D
                 report.warn(node, "(in-package ...) is left over from Lisp, and is ignored")
             else:
                 definitions.append(_definition(node, report))
-    if nodes == []:
+    if nodes is not None and all(isinstance(node, Form) and node.head == "in-package" for node in nodes):
         report.error(Span(source, 0, 0), "the file defines nothing", "start with (define (domain NAME) ...)")
     return Document(source, definitions, path)
 
 
 def _definition(node: Node, report: Report) -> Definition:
-    if not isinstance(node, Form) or node.head != "define":
-        hint = suggest(node.head, ["define"]) if isinstance(node, Form) else None
-        raise report.error(node, "expected (define ...)", hint)
+    if isinstance(node, Atom):
+        raise report.error(node, "expected (define ...)", "a comment starts with ';'", cause="stray words")
+    if node.head != "define":
+        raise report.error(node, "expected (define ...)", suggest(node.head, ["define"]), cause="stray forms")
     match node.items[1:2]:
         case [Form(items=[Atom() as kind, Atom(type="NAME" | "NUMBER") as name])]:
             if kind.text not in KINDS:
@@ -93,19 +109,23 @@ def _definition(node: Node, report: Report) -> Definition:
     raise report.error(node.items[:2][-1], "expected (domain NAME), (problem NAME) or (options NAME) after 'define'")
 
 
-def _checked_domain(definition: Definition, report: Report) -> Domain:
-    return check_domain(definition.form, definition.name, report)
+# The two caches are for a study, which loads one domain for hundreds of problems.
+@lru_cache(maxsize=16)
+def _domain_file(text: str, path: Path) -> tuple[Document, Report]:
+    report = Report()
+    return read_document(Source(text, str(path)), report, path), report
 
 
 @lru_cache(maxsize=16)
-def _domains_in(text: str, name: str) -> tuple[list[tuple[Domain, list[Diagnostic]]], list[Diagnostic]]:
-    """Cached, because a study loads one domain for hundreds of problems."""
-    syntax = Report()
-    found = []
-    for definition in read_document(Source(text, name), syntax).of_kind("domain"):
-        report = Report()
-        found.append((_checked_domain(definition, report), report.diagnostics))
-    return found, syntax.diagnostics
+def _domain(definition: Definition) -> tuple[Domain, Report]:
+    report = Report()
+    return check_domain(definition.form, definition.name, report), report
+
+
+def _checked_domain(definition: Definition, report: Report) -> Domain:
+    domain, found = _domain(definition)
+    report.extend(found)
+    return domain
 
 
 def _named_domain(definition: Definition, report: Report) -> Atom | None:
@@ -117,45 +137,59 @@ def _named_domain(definition: Definition, report: Report) -> Atom | None:
     return None
 
 
+def _candidates(
+    document: Document, name: str | None, given: PathLike | None, context: Context
+) -> Iterator[tuple[Document, Report]]:
+    """The documents that may hold a domain, best first, each with its syntax errors unless they are known."""
+    if given:
+        paths = [locate(given)]
+    else:
+        yield document, Report()
+        yield from ((other, Report()) for other in context.documents if other.of_kind("domain"))
+        path = document.path
+        paths = [path.with_name(file.format(path.stem)) for file in DOMAIN_FILES] if path else []
+    for path in paths:
+        with suppress(OSError):
+            if given or path.is_file():
+                yield _domain_file(context.read(path), path)
+    for folder in () if given else DOMAINS.iterdir():
+        if folder.name == name:
+            yield _domain_file(context.read(folder / DOMAIN_FILES[0]), folder / DOMAIN_FILES[0])
+
+
 def find_domain(
-    document: Document, definition: Definition, report: Report, given: PathLike | None = None
+    document: Document, definition: Definition, report: Report, given: PathLike | None = None, context: Context = _ALONE
 ) -> Domain | None:
     """The domain in `given`, else in the same file, else in a domain file beside it, else among the bundled ones."""
     named = _named_domain(definition, report)
     name = named.text if named else None
-    own = document.of_kind("domain")
-    paths = [locate(given)] if given else []
-    if not given:
-        for each in own:
-            if name in (each.name, None):
-                return _checked_domain(each, report)
-        beside = [document.path.with_name(file) for file in DOMAIN_FILES] if document.path else []
-        paths = [path for path in beside if path.is_file()]
-    bundled = [] if given else [folder / DOMAIN_FILES[0] for folder in DOMAINS.iterdir() if folder.name == name]
-
-    nearest: tuple[Domain, list[Diagnostic]] | None = None
-    for path in paths + bundled:
-        found, syntax = _domains_in(read_text(path), str(path))
-        exact = [each for each in found if name in (each[0].name, None)]
-        for diagnostic in syntax + (exact[0][1] if exact else []):
-            report.add(diagnostic)
-        if exact or any(diagnostic.severity == "error" for diagnostic in syntax):
-            return exact[0][0] if exact else None
-        nearest = nearest or next(iter(found), None)
+    nearest: tuple[Definition, Report] | None = None
+    for candidate, syntax in _candidates(document, name, given, context):
+        domains = candidate.of_kind("domain")
+        if exact := [each for each in domains if name in (each.name, None)]:
+            nearest = exact[0], syntax
+            break
+        if syntax.error_count and not domains:
+            report.extend(syntax)
+            return None
+        nearest = nearest or ((domains[0], syntax) if domains else None)
 
     span = named or definition.form.items[1]
-    if own and not given:
-        nearest = _checked_domain(own[0], report), []
     if nearest is None:
         known = (folder.name for folder in DOMAINS.iterdir())
         where = f"{given} defines no domain" if given else "put it in domain.oomdp beside this file, or pass --domain"
-        report.unknown(span, "domain", name or "", () if given else known, where)
+        if name is None:
+            report.error(span, "no domain is named, and none is at hand", where if given else "add (:domain NAME)")
+        elif not report.error_count:
+            report.unknown(span, "domain", name, () if given else known, where)
         return None
-    # Published problems often misname their domain. A wrong domain still fails on its undeclared names.
-    report.warn(span, f"this names the domain '{name}', but the one found is '{nearest[0].name}'")
-    for diagnostic in nearest[1]:
-        report.add(diagnostic)
-    return nearest[0]
+    found, syntax = nearest
+    report.extend(syntax)
+    if name not in (found.name, None):
+        # Published problems often misname their domain. A wrong domain still fails on its undeclared names.
+        report.warn(span, f"this names the domain '{name}', but the one found is '{found.name}'")
+    domain = _checked_domain(found, report)
+    return None if found.form.source.is_garbled(0) and found.form.source is not document.source else domain
 
 
 def problem_in(
@@ -164,30 +198,52 @@ def problem_in(
     report: Report,
     domain_file: PathLike | None = None,
     parameters: Mapping[str, Number] | None = None,
+    context: Context = _ALONE,
 ) -> Problem | None:
-    domain = find_domain(document, definition, report, domain_file)
-    return check_problem(definition.form, definition.name, domain, report, parameters) if domain else None
+    domain = find_domain(document, definition, report, domain_file, context)
+    if domain is None:
+        return None
+    own = Report()
+    own.excused, own.error_count = set(report.excused), report.error_count
+    problem = check_problem(definition.form, definition.name, domain, own, parameters)
+    named = _named_domain(definition, own)
+    if named and named.text != domain.name and len(errors := own.errors) >= _TOO_MANY_ERRORS:
+        message = f"this problem is for the domain '{named.text}', and does not fit '{domain.name}'"
+        hint = (
+            f"against {domain.span.source.name} it has {plural(len(errors), 'error')}, "
+            f"from line {errors[0].line}: {errors[0].message}; pass the right domain with --domain"
+        )
+        report.error(named, message, hint)
+        return None
+    report.extend(own)
+    return problem
 
 
 def check_document(
-    document: Document, report: Report, domain_file: PathLike | None = None
+    document: Document, report: Report, domain_file: PathLike | None = None, context: Context = _ALONE
 ) -> list[Domain | Problem | OptionsText]:
     """Check every definition of a document, and return those that have a domain to be checked against."""
     checked: list[Domain | Problem | OptionsText] = []
     for definition in document.definitions:
-        errors = report.error_count
         if definition.kind == "domain":
             checked.append(_checked_domain(definition, report))
         elif definition.kind == "options":
-            if domain := find_domain(document, definition, report, domain_file):
-                checked.append(check_options(definition.form, definition.name, domain, report))
-        elif problem := problem_in(document, definition, report, domain_file):
+            named_options(definition.form, report)
+            if domain := find_domain(document, definition, report, domain_file, context):
+                objects = _objects_at_hand([document, *context.documents], domain)
+                checked.append(check_options(definition.form, definition.name, domain, report, objects))
+        elif problem := problem_in(document, definition, report, domain_file, context=context):
             checked.append(problem)
-            if report.error_count == errors:
+            if not report.error_count:
                 check_objective(problem, report)
-    if not document.of_kind("problem"):
-        for domain in (each for each in checked if isinstance(each, Domain)):
-            for name, _, span in {use[0]: use for use in reversed(domain.borrowed)}.values():
-                hint = suggest(name, domain.constants) or "declare it under :constants"
-                report.warn(span, f"'{name}' is not declared, so every problem must declare it", hint)
     return checked
+
+
+def _objects_at_hand(documents: list[Document], domain: Domain) -> dict[str, tuple[str, ...]]:
+    """Rules may be meant for one problem, and name its objects."""
+    objects: dict[str, tuple[str, ...]] = {}
+    for definition in (definition for document in documents for definition in document.of_kind("problem")):
+        report = Report()
+        problem = check_problem(definition.form, definition.name, domain, report)
+        objects |= {} if report.error_count else problem.objects
+    return objects

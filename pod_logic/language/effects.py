@@ -1,7 +1,8 @@
 """Type-checks effects."""
 
 from pod_logic.language.diagnostics import Malformed
-from pod_logic.language.expressions import EFFECT_WORDS, OPERATORS, UNSUPPORTED, Expressions
+from pod_logic.language.expressions import OPERATORS, Expressions
+from pod_logic.language.keywords import EFFECT_WORDS, UNSUPPORTED
 from pod_logic.language.reader import Atom, Form, Node
 from pod_logic.language.scope import Variables
 from pod_logic.language.syntax import (
@@ -19,6 +20,13 @@ from pod_logic.language.syntax import (
     When,
 )
 from pod_logic.language.types import BOOL, NUMBER, REAL, UNKNOWN, Number, Type, is_numeric, value_text
+
+_INSTEAD = {
+    "=": "use (assign PLACE VALUE)",
+    "if": "use (when CONDITION EFFECT)",
+    "or": "use (probabilistic PROBABILITY EFFECT ...)",
+    "exists": "use (choose (VARIABLES) CONDITION EFFECT)",
+}
 
 
 class Effects(Expressions):
@@ -39,7 +47,7 @@ class Effects(Expressions):
         if head in self.domain.effects:
             parameters = self.domain.effects[head].parameters
             return Apply(head, self.arguments(node, head, parameters, node.items[1:], variables), span=node)
-        if not head or (self.is_declared(head) and not self._is_numeric_update(node)):
+        if not head or (self.is_declared(self.own_name(head)) and not self._is_numeric_update(node)):
             return self._literal(node, node, True, variables)
         if head == "when":
             _, test, body = self.form(node, "(when CONDITION EFFECT)", 3, 3)
@@ -56,10 +64,10 @@ class Effects(Expressions):
             return self._probabilistic(node, variables)
         if head in EFFECT_WORDS:
             return self._update(node, variables)
-        if head in UNSUPPORTED:
+        if head in UNSUPPORTED or head in self.domain.parents:
             raise self._unknown_head(node)
         if head in OPERATORS:
-            hint = {"=": "use (assign PLACE VALUE)", "if": "use (when CONDITION EFFECT)"}.get(head)
+            hint = _INSTEAD.get(head)
             raise self.report.error(node.items[0], f"'{head}' cannot stand in an effect", hint)
         known = [*self.declared_names(), *self.domain.effects, *EFFECT_WORDS, "and", "not", "forall"]
         raise self.report.unknown(node.items[0], "predicate or effect", head, known)
@@ -74,6 +82,8 @@ class Effects(Expressions):
         place, type = self.infer(node, variables, BOOL)
         if isinstance(place, Read):
             return place, type
+        if type == UNKNOWN and self.report.error_count:
+            raise self.report.follow_on()
         if isinstance(node, Form) and node.head in self.domain.derived:
             raise self.report.error(node, f"'{node.head}' is derived, so nothing can set it")
         raise self.report.error(node, "expected a predicate, a function or an attribute")
@@ -86,7 +96,7 @@ class Effects(Expressions):
 
     def _total(self, node: Node) -> str | None:
         name = node.text if isinstance(node, Atom) else node.head if len(node.items) == 1 else None
-        return name if name in TOTALS else None
+        return name if name in TOTALS and self.own_name(name) == name else None
 
     def _update(self, form: Form, variables: Variables) -> Update:
         head = form.head

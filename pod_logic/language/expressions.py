@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 from pod_logic.language.arithmetic import ARITHMETIC, COMPARISONS
 from pod_logic.language.definitions import Signature
-from pod_logic.language.diagnostics import Malformed
+from pod_logic.language.diagnostics import Malformed, plural
+from pod_logic.language.keywords import AGGREGATES, CONNECTIVES, EFFECT_WORDS, UNSUPPORTED, refusal
 from pod_logic.language.reader import Atom, Form, Node
 from pod_logic.language.scope import Scope, Variables
 from pod_logic.language.syntax import TOTALS, Call, Const, Expr, Op, Parameter, Quantified, Read, Var
@@ -28,19 +30,12 @@ from pod_logic.language.types import (
 
 Typed = tuple[Expr, Type]
 
-_CONNECTIVES = ("and", "or", "not", "imply")
-_AGGREGATES = ("count", "sum", "min", "max")
-OPERATORS = (*_CONNECTIVES, "exists", "forall", "count", "sum", "if", "member", *ARITHMETIC, *COMPARISONS)
-EFFECT_WORDS = ("when", "probabilistic", "choose", "assign", "increase", "decrease", "scale-up", "scale-down")
-_LITERALS: dict[str, Typed] = {"true": (Const(True), BOOL), "false": (Const(False), BOOL), "none": (Const(None), NONE)}
-UNSUPPORTED = {
-    **dict.fromkeys(("preference", "is-violated"), "preferences"),
-    **dict.fromkeys(
-        ("always", "sometime", "within", "at-most-once", "sometime-after", "sometime-before", "always-within"),
-        "trajectory constraints",
-    ),
-    **dict.fromkeys(("oneof", "unknown"), "non-deterministic choices without probabilities"),
+OPERATORS = (*CONNECTIVES, "exists", "forall", "count", "sum", "if", "member", *ARITHMETIC, *COMPARISONS)
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("!=", "<>", "/="), "write (not (= A B))"),
+    **{wrong: f"did you mean '{right}'?" for wrong, right in (("==", "="), ("=<", "<="), ("=>", ">="), ("%", "mod"))},
 }
+_LITERALS: dict[str, Typed] = {"true": (Const(True), BOOL), "false": (Const(False), BOOL), "none": (Const(None), NONE)}
 
 
 class Expressions(Scope):
@@ -71,10 +66,14 @@ class Expressions(Scope):
             return True
         if isinstance(found, Objects) and isinstance(wanted, Objects):
             if isinstance(expr, Const) and isinstance(expr.value, str):
-                return self.has_type(expr.value, wanted)
+                return self.has_type(expr.value, wanted) or self.is_suspect(*found.names)
             # PDDL files often pass a variable of a wider type. A class must fit, or its attributes would be missing.
             lenient = not any(name in self.domain.classes for name in wanted.names)
-            return self.is_subtype(found, wanted) or (lenient and self.overlap(found, wanted))
+            return (
+                self.is_subtype(found, wanted)
+                or (lenient and self.overlap(found, wanted))
+                or self.is_suspect(*found.names)
+            )
         if isinstance(found, Enum) and isinstance(wanted, Enum):
             return not set(found.values).isdisjoint(wanted.values)
         if isinstance(found, SetOf) and isinstance(wanted, SetOf):
@@ -90,7 +89,9 @@ class Expressions(Scope):
         head = node.head
         if not head:
             raise self.report.error(node, "a form must start with a name", "are there parentheses too many?")
-        if head not in _CONNECTIVES and self.is_declared(head):
+        if head in TOTALS:
+            head = self.own_name(head)
+        if head not in CONNECTIVES and self.is_declared(head):
             return self.application(node, head, node.items[1:], variables)
         if head in OPERATORS or (head == "goal" and self.may_read_goal):
             return self._operation(node, variables, wanted)
@@ -101,6 +102,10 @@ class Expressions(Scope):
     def is_declared(self, name: str) -> bool:
         return name in self.domain.symbols or name in self.domain.derived or bool(self.domain.signatures(name))
 
+    def own_name(self, word: str) -> str:
+        """The name under which a file's own `reward` or `total-cost` is kept, if it declares one."""
+        return hiding(word) if word in TOTALS and hiding(word) in self.domain.symbols else word
+
     def declared_names(self) -> list[str]:
         attributes = (name for attributes in self.domain.classes.values() for name in attributes)
         return [*self.domain.symbols, *self.domain.derived, *attributes]
@@ -108,16 +113,28 @@ class Expressions(Scope):
     def _unknown_head(self, form: Form) -> Malformed:
         head, at = form.head, form.items[0]
         if head in UNSUPPORTED:
-            return self.report.error(at, f"'{head}' is not supported: pod_logic has no {UNSUPPORTED[head]}")
+            return self.report.error(at, refusal(head), cause=head)
+        if head in _OTHER_SPELLINGS:
+            return self.report.error(at, f"unknown operator '{head}'", _OTHER_SPELLINGS[head])
+        if head.startswith("?") or at.type == "NUMBER":
+            return self.report.error(
+                at, f"a form cannot start with '{head}'", "the operator comes first, as in (+ 1 2)"
+            )
         if head in TOTALS:
-            return self.report.error(at, f"({head}) is a running total: effects can add to it, but nothing can read it")
+            return self._unreadable_total(at, head)
         if head in EFFECT_WORDS or head in self.domain.effects:
             return self.report.error(at, f"'{head}' is an effect, and cannot stand in a condition or a value")
         if head == "uniform":
             return self.report.error(at, "'uniform' can only give an initial value")
         if head == "goal":
             return self.report.error(at, "(goal LITERAL) can only stand in an option's rule")
-        return self.report.unknown(at, "predicate, function or attribute", head, [*self.declared_names(), *OPERATORS])
+        if head in self.domain.parents and head not in self.report.excused:
+            return self.report.error(at, f"'{head}' is a type, not a predicate", f"declare the variable as ?x - {head}")
+        known = chain(self.declared_names(), OPERATORS)
+        return self.report.unknown(at, "predicate, function or attribute", head, known)
+
+    def _unreadable_total(self, at: Node, name: str) -> Malformed:
+        return self.report.error(at, f"({name}) is a running total: effects can add to it, but nothing can read it")
 
     def _atom(self, atom: Atom, variables: Variables, wanted: Type) -> Typed:
         text = atom.text
@@ -138,7 +155,7 @@ class Expressions(Scope):
             return Const(text, span=atom), Enum((text,))
         if self.is_declared(text) and not isinstance(wanted, Objects):
             typed = self.application(atom, text, [], variables)
-            self.report.warn(atom, f"'{text}' should be in parentheses: ({text})")
+            self.report.warn(atom, f"'{text}' should be in parentheses: ({text})", cause=("bare", text))
             return typed
         if text in _LITERALS:
             return _LITERALS[text]
@@ -147,7 +164,9 @@ class Expressions(Scope):
         if self.may_borrow and isinstance(wanted, Objects) and f"?{text}" not in variables:
             self.domain.borrowed.append((text, wanted, atom))
             return Const(text, span=atom), UNKNOWN
-        known = [*self.objects, *self.parameters, *self.enum_values, *variables, *_LITERALS]
+        if f"?{text}" in variables:
+            raise self.report.error(atom, f"unknown object '{text}'", f"did you mean '?{text}'?")
+        known = chain(self.objects, self.parameters, self.enum_values, variables, _LITERALS)
         raise self.report.unknown(atom, "object" if isinstance(wanted, Objects) else "name", text, known)
 
     def arguments(
@@ -155,13 +174,13 @@ class Expressions(Scope):
     ) -> tuple[Expr, ...]:
         if len(args) != len(parameters):
             shape = " ".join([name, *(f"{parameter.name} - {parameter.type}" for parameter in parameters)])
-            message = f"'{name}' takes {len(parameters)} argument(s), not {len(args)}"
+            message = f"'{name}' takes {plural(len(parameters), 'argument')}, not {len(args)}"
             raise self.report.error(at, message, f"it is declared as ({shape})")
         return tuple(self.expect(arg, parameter.type, variables) for arg, parameter in zip(args, parameters))
 
     def application(self, at: Node, name: str, args: Sequence[Node], variables: Variables) -> Typed:
-        if name in TOTALS and name in self.domain.symbols and isinstance(at, Form):
-            raise self._unknown_head(at)
+        if name in TOTALS and name in self.domain.symbols:
+            raise self._unreadable_total(at, name)
         signature = self.domain.derived.get(name) or self.domain.symbols.get(name)
         if signature is not None:
             kind = Call if name in self.domain.derived else Read
@@ -179,17 +198,19 @@ class Expressions(Scope):
         found: list[Signature | None] = [self.domain.attributes(type).get(name) for type in owner.names]
         types = {attribute.type if attribute else None for attribute in found}
         if len(types) > 1 or not found[0]:
+            if self.is_suspect(*owner.names):
+                raise self.report.follow_on()
             owners = " and ".join(str(each.parameters[0].type) for each in self.domain.signatures(name))
             raise self.report.error(at, f"{owner} has no attribute '{name}'", f"'{name}' belongs to {owners}")
         return found[0].type
 
     def _operation(self, form: Form, variables: Variables, wanted: Type) -> Typed:
         head, args = form.head, form.items[1:]
-        if head in ("exists", "forall", "count", "sum") or (head in _AGGREGATES and _binds_variables(args)):
+        if head in ("exists", "forall", "count", "sum") or (head in AGGREGATES and _binds_variables(args)):
             _, declared, body = self.form(form, f"({head} (VARIABLES) BODY)", 3, 3)
             parameters, inner = self.bind(declared, variables)
             checked = self.expect(body, NUMBER if head in ("sum", "min", "max") else BOOL, inner)
-            return Quantified(head, parameters, checked, span=form), NUMBER if head in _AGGREGATES else BOOL
+            return Quantified(head, parameters, checked, span=form), NUMBER if head in AGGREGATES else BOOL
         self.check_arity(form)
         if head == "if":
             test = self.condition(args[0], variables)
@@ -200,7 +221,7 @@ class Expressions(Scope):
         if head == "member":
             member = self.expect(args[0], OBJECT, variables)
             return Op(head, (member, self.expect(args[1], SetOf(OBJECT), variables)), span=form), BOOL
-        logical = head in _CONNECTIVES or head == "goal"
+        logical = head in CONNECTIVES or head == "goal"
         operands = tuple(self.expect(arg, BOOL if logical else NUMBER, variables) for arg in args)
         if head == "goal" and operands[0] != Const(None) and literal_parts(operands[0]) is None:
             self.report.error(args[0], "expected a literal: an atom, (not ATOM) or (= PLACE VALUE)")
@@ -240,6 +261,11 @@ class Expressions(Scope):
         raise self.report.error(
             form, f"'{form.head}' needs two values of one kind, not {_describe(a)} and {_describe(b)}"
         )
+
+
+def hiding(total: str) -> str:
+    """Sets a predicate apart from the running total of the same name. Case does not matter, so it prints back."""
+    return total.capitalize()
 
 
 def literal_parts(expr: Expr) -> tuple[Read | Call, Expr] | None:

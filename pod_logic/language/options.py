@@ -11,8 +11,6 @@ from pod_logic.language.reader import Atom, Form
 from pod_logic.language.sections import each, sort_sections
 from pod_logic.language.types import Objects
 
-OPTIONS_SECTIONS = (":domain", ":derived", ":option")
-
 
 def with_derived(domain: Domain, options: OptionsText) -> Domain:
     """The domain as the options' rules see it."""
@@ -23,7 +21,7 @@ def with_derived(domain: Domain, options: OptionsText) -> Domain:
 
 def named_options(definition: Form, report: Report) -> list[tuple[str, str]]:
     """The domain's name with each option's, read without the domain."""
-    sections = sort_sections(definition, "options", OPTIONS_SECTIONS, report)
+    sections = sort_sections(definition, "options", report)
     names = {
         key: [form.items[1] if form.items[1:] else form for form in sections[key]] for key in (":domain", ":option")
     }
@@ -31,7 +29,7 @@ def named_options(definition: Form, report: Report) -> list[tuple[str, str]]:
         report.error(definition.items[1], "options must name their domain", "add (:domain NAME)")
     for node in (*names[":domain"], *names[":option"]):
         if isinstance(node, Form):
-            report.error(node, "expected a name")
+            report.error(node, "expected a name", cause=node.start)
     domains, options = ([node.text for node in nodes if isinstance(node, Atom)] for nodes in names.values())
     return [(domain, option) for domain in domains for option in options]
 
@@ -40,12 +38,12 @@ def check_options(
     definition: Form, name: str, domain: Domain, report: Report, objects: Mapping[str, tuple[str, ...]] | None = None
 ) -> OptionsText:
     """Rules may name the domain's constants, and `objects` if they are meant for one problem."""
-    sections = sort_sections(definition, "options", OPTIONS_SECTIONS, report)
+    sections = sort_sections(definition, "options", report)
     checker = Expressions(replace(domain, derived=dict(domain.derived), symbols=dict(domain.symbols)), report)
     checker.objects.update({name: type.names for name, type, _ in domain.borrowed if isinstance(type, Objects)})
     checker.objects.update(objects or {})
     checker.may_read_goal = True
-    text = OptionsText(name, domain.name, span=definition.items[1])
+    text = OptionsText(name, domain.name, domain=domain, span=definition.items[1])
 
     DerivedChecker(checker, sections[":derived"]).check_bodies()
     check_dependencies(checker.domain, report)
@@ -67,7 +65,7 @@ def check_options(
 
 def _rule(form: Form, checker: Expressions) -> Rule:
     if form.head != ":rule":
-        raise checker.report.unknown(form, "part of an option", form.head, [":rule"])
+        raise checker.report.error(form, "expected (:rule (VARIABLES) CONDITION ACTION)")
     _, declared, test, action = checker.form(form, "(:rule (VARIABLES) CONDITION ACTION)", 4, 4)
     parameters, variables = checker.bind(declared, {})
     condition = checker.condition(test, variables)

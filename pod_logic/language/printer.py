@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from pod_logic.language.definitions import Derived, Domain, OptionsText, Piece, Problem, Settings, Signature
+from pod_logic.language.formatter import arrange
 from pod_logic.language.syntax import (
     TOTAL_COST,
     TRUE,
@@ -26,10 +27,8 @@ from pod_logic.language.syntax import (
 )
 from pod_logic.language.types import BOOL, place_text, value_text
 
-# A word, or a form. Inner strings that hold spaces are never broken.
+# Some words, or a form.
 Tree = str | list["Tree"]
-
-_WIDTH = 100
 
 
 def flat(tree: Tree) -> str:
@@ -37,22 +36,8 @@ def flat(tree: Tree) -> str:
 
 
 def layout(tree: Tree, indent: int = 0) -> str:
-    """One line if it fits. Otherwise the head keeps its first part, and each other part gets a line."""
-    text = flat(tree)
-    if isinstance(tree, str) or len(tree) < 2 or (indent + len(text) <= _WIDTH and tree[0] not in ("define", ":map")):
-        return text
-    kept = 2 if tree[0] in _KEEP_FIRST_PART else 1
-    lines = [" ".join(map(flat, tree[:kept]))]
-    parts = iter(tree[kept:])
-    for part in parts:
-        if isinstance(part, str) and part.startswith(":"):
-            lines.append(f"{part} {layout(next(parts), indent + 2)}")
-        else:
-            lines.append(layout(part, indent + 2))
-    return "(" + f"\n{' ' * (indent + 2)}".join(lines) + ")"
-
-
-_KEEP_FIRST_PART = ("define", ":action", ":derived", ":effect", ":option", ":rule", "forall", "exists", "choose")
+    """As `fmt` would lay the tree out, starting at a column."""
+    return arrange(flat(tree), indent)
 
 
 def _typed(pairs: Iterable[tuple[str, str]]) -> list[Tree]:

@@ -1,16 +1,17 @@
 """Checks a `(define (problem ...))` against its domain."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
 from pod_logic.errors import unknown_name
 from pod_logic.language.definitions import Domain, Piece, Problem, Scatter
-from pod_logic.language.diagnostics import Malformed, Report
+from pod_logic.language.diagnostics import Malformed, Report, plural
 from pod_logic.language.maps import EMPTY, cells, placements
 from pod_logic.language.reader import Atom, Form, Node, read
-from pod_logic.language.sections import SETTINGS, Sections, SettingsChecker, contents, each, sort_sections
+from pod_logic.language.sections import Sections, SettingsChecker, contents, each, sort_sections
 from pod_logic.language.source import Source, Span
-from pod_logic.language.syntax import REWARD, TOTALS, Const, Effect, Expr, Together, Update
+from pod_logic.language.syntax import REWARD, Const, Effect, Expr, Together, Update
 from pod_logic.language.types import (
     BOOL,
     UNKNOWN,
@@ -24,7 +25,6 @@ from pod_logic.language.types import (
     value_text,
 )
 
-PROBLEM_SECTIONS = (":domain", ":objects", ":init", ":map", ":parameters", ":scatter")
 _MAX_SCATTER = 100_000
 
 
@@ -33,7 +33,7 @@ def check_problem(
 ) -> Problem:
     """`parameters` replace the defaults of a family."""
     problem = Problem(name, domain, span=definition.items[1])
-    sections = sort_sections(definition, "problem", PROBLEM_SECTIONS + SETTINGS, report)
+    sections = sort_sections(definition, "problem", report)
     _ProblemChecker(problem, report).check(sections, parameters or {})
     return problem
 
@@ -65,6 +65,11 @@ def declares_rewards(problem: Problem) -> bool:
     return earns or problem.in_force.goal_reward is not None
 
 
+def _keyword(parameter: str) -> str:
+    """A parameter's name as Python can spell it."""
+    return parameter.replace("-", "_")
+
+
 class _ProblemChecker(SettingsChecker):
     def __init__(self, problem: Problem, report: Report) -> None:
         super().__init__(problem.domain, report)
@@ -77,8 +82,10 @@ class _ProblemChecker(SettingsChecker):
 
     def check(self, sections: Sections, overrides: Mapping[str, Number]) -> None:
         problem, report = self.problem, self.report
-        each(contents(sections[":parameters"]), lambda form: self._parameter(form, overrides), report)
-        for name in overrides.keys() - self.parameters.keys():
+        each(contents(sections[":parameters"]), lambda form: self._parameter(form, overrides), report, declares=True)
+        for name in sorted(
+            overrides.keys() - set(map(_keyword, self.parameters)) - self.parameters.keys() - report.excused
+        ):
             raise unknown_name(f"parameter of {problem.name}:", name, self.parameters)
         for form in sections[":objects"]:
             self.declare_objects(form.items[1:], problem.objects, problem.object_spans)
@@ -102,13 +109,16 @@ class _ProblemChecker(SettingsChecker):
         name = self.name(key)
         if name in self.parameters:
             raise self.report.error(key, f"the parameter '{name}' is declared twice")
-        self.parameters[name] = overrides.get(name, self.number(default))
+        if name in ("seed", "problem"):
+            raise self.report.error(key, f"'{name}' chooses what is loaded, so no parameter can have that name")
+        self.problem.parameter_spans[name] = key
+        self.parameters[name] = overrides.get(name, overrides.get(_keyword(name), self.number(default)))
 
     def _check_borrowed(self) -> None:
         warned = set()
         for name, type, span in self.domain.borrowed:
             if name not in self.objects:
-                self.report.unknown(span, "object", name, self.objects)
+                self.report.unknown(span, "object", name, self.objects, "declare it under :constants")
             elif isinstance(type, Objects) and not self.has_type(name, type):
                 self.report.error(span, f"expected a value of type {type}, but the problem's '{name}' is not")
             elif name not in warned:
@@ -142,6 +152,7 @@ class _ProblemChecker(SettingsChecker):
         problem, nodes = self.problem, form.items[1:]
         rows = problem.rows = tuple(self.string(node, "a row of the map") for node in nodes)
         legend = problem.in_force.legend
+        self._check_widths(nodes)
 
         def cell(x: int, y: int) -> Span:
             row = nodes[len(rows) - 1 - y]
@@ -149,7 +160,7 @@ class _ProblemChecker(SettingsChecker):
 
         known = {*EMPTY, *legend, *(c for scatter in problem.scatters for c in scatter.characters or "")}
         for x, y, character in cells(rows):
-            if character not in known:
+            if character not in known and f'"{character}"'.lower() not in self.report.excused:
                 known.add(character)
                 hint = f"the legend has: {' '.join(legend)}" if legend else "there is no (:legend ...)"
                 self.report.error(cell(x, y), f"{character!r} is not in the legend", hint)
@@ -163,6 +174,13 @@ class _ProblemChecker(SettingsChecker):
                 self._give(name, piece, True, cell(x, y))
             if not self._check_position(piece, x, y, cell(x, y)):
                 return
+
+    def _check_widths(self, nodes: list[Node]) -> None:
+        for usual, _ in Counter(map(len, self.problem.rows)).most_common(1):
+            for node, row in zip(nodes, self.problem.rows):
+                if len(row) != usual:
+                    message = f"the map is ragged: this row has {plural(len(row), 'cell')}, and most have {usual}"
+                    self.report.warn(node, message, "cells past the end of a row are empty")
 
     def _check_position(self, piece: Piece, x: int, y: int, span: Span) -> bool:
         attributes = self.domain.attributes(*((piece.name,) if piece.is_class else self.objects[piece.name]))
@@ -217,7 +235,7 @@ class _ProblemChecker(SettingsChecker):
         if isinstance(item, Atom) or head not in ("and", "not", "=", "probabilistic"):
             if head == "at" and isinstance(item, Form) and [n.type for n in item.items[1:2]] == ["NUMBER"]:
                 if isinstance(item.items[-1], Form):
-                    raise self.report.error(item, "timed initial literals are not supported")
+                    raise self.report.error(item, "timed initial literals are not supported", cause="timed")
             self._set(item, item, True)
         elif head == "and":
             self._init(item.items[1:])
@@ -227,7 +245,7 @@ class _ProblemChecker(SettingsChecker):
             self._set(item, self.form(item, "(not ATOM)", 2, 2)[1], False)
         else:
             _, target, value = self.form(item, "(= PLACE VALUE)", 3, 3)
-            if self._total(target) not in TOTALS:
+            if not self._total(target):
                 self._set(item, target, value)
             elif self.number(value) != 0:
                 self.report.warn(value, "running totals count from 0, so this value is ignored")
@@ -242,12 +260,14 @@ class _ProblemChecker(SettingsChecker):
             raise self.report.error(target, "the arguments of an initial fact must be objects or constants")
         if isinstance(given, bool) and type != BOOL:
             raise self.report.error(target, f"'{read.name}' needs a value", f"write (= {target.written} VALUE)")
-        value: Expr = Const(given) if isinstance(given, bool) else self.initial_value(given, type)
+        value: Expr = Const(given) if isinstance(given, bool) else self.initial_value(given, type, read.name)
         place, problem = (read.name, args), self.problem
         earlier = self._denied.get(place, problem.init.get(place))
-        if place in self._given or place in problem.drawn or (earlier is not None and Const(earlier) != value):
-            source = "the map or a scatter" if place in self._given else f"another value, {value_text(earlier)},"
-            raise self.report.error(item, f"{source} is already given for {place_text(place)}")
+        if place in self._given:
+            raise self.report.error(item, f"the map or a scatter already sets {place_text(place)}")
+        if place in problem.drawn or (earlier is not None and Const(earlier) != value):
+            shown = "a drawn one" if place in problem.drawn else value_text(earlier)
+            raise self.report.error(item, f"{place_text(place)} already has another value, {shown}")
         if not isinstance(value, Const):
             problem.drawn[place] = value
         elif value.value is False or value.value is None:

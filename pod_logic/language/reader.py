@@ -1,105 +1,20 @@
 """Reads text into forms and atoms with the Lark grammar."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-from lark import Lark, Token, Transformer
+from lark import Token
 
-from pod_logic.language.brackets import report_unbalanced
 from pod_logic.language.diagnostics import Report
 from pod_logic.language.source import Source, Span
+from pod_logic.language.tokens import Atom as Atom
+from pod_logic.language.tokens import Form as Form
+from pod_logic.language.tokens import Node as Node
+from pod_logic.language.tokens import parser, scan
 from pod_logic.limits import MAX_NESTING
-from pod_logic.resources import GRAMMARS
 
-_MAX_NUMBER_LENGTH = 200
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufffd\u200b\ufeff\u201c\u201d]")
 _UNREADABLE_OUTSIDE_COMMENTS = re.compile(rf';[^\n]*|"[^"\n\ufffd]*"|({_UNREADABLE.pattern})')
-# Most of a large file is facts such as (on a b). Each goes to the parser as one token.
-_FLAT = r'(?P<FLAT>\((?:[^()";?]|\?(?=[^\s()";?]))*+\))'
-
-
-class Atom(Span):
-    """A token. `type` is its terminal in the grammar; `text` is in lower case unless it is a string."""
-
-    __slots__ = ("text", "type")
-
-    def __init__(self, source: Source, start: int, end: int, type: str, text: str) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
-        self.type = type
-        self.text = text
-
-
-class Form(Span):
-    """A parenthesised list."""
-
-    __slots__ = ("_items",)
-    type = "NAME"  # The parser takes a flat form wherever it takes a name.
-
-    def __init__(self, source: Source, start: int, end: int, items: "list[Node] | None" = None) -> None:
-        self.source = source
-        self.start = start
-        self.end = end
-        self._items = items
-
-    @property
-    def items(self) -> "list[Node]":
-        if self._items is None:
-            self._items = list(_tokens(self.source, self.start + 1, self.end - 1))
-        return self._items
-
-    @property
-    def head(self) -> str:
-        """The word that opens the form, or '' if none does."""
-        items = self.items
-        return items[0].text if items and isinstance(items[0], Atom) and items[0].type != "STRING" else ""
-
-    def words(self) -> list[str] | None:
-        """The words of a flat form that is still unread, which is far cheaper than reading its atoms."""
-        return self.source.text[self.start + 1 : self.end - 1].lower().split() if self._items is None else None
-
-
-Node = Atom | Form
-
-
-class _BuildForms(Transformer):
-    def form(self, children: list[Any]) -> Form:
-        return Form(children[0].source, children[0].start, children[-1].end, children[1:-1])
-
-    def start(self, children: list[Node]) -> list[Node]:
-        return children
-
-
-@cache
-def _parser() -> Lark:
-    grammar = (GRAMMARS / "oomdp.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", transformer=_BuildForms())
-
-
-@cache
-def _scanner() -> re.Pattern[str]:
-    """The grammar's terminals as one pattern, several times faster than Lark's own lexer."""
-    terminals = sorted(_parser().terminals, key=lambda terminal: -terminal.priority)
-    patterns = {terminal.name: terminal.pattern.to_regexp() for terminal in terminals}
-    skipped = f"(?:{patterns.pop('SPACE')}|{patterns.pop('COMMENT')})*+"
-    named = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
-    return re.compile(rf"{skipped}(?:{_FLAT}|{named}|(?P<STRAY>.)|\Z)")
-
-
-def _tokens(source: Source, start: int, end: int) -> Iterator[Node]:
-    for match in _scanner().finditer(source.text, start, end):
-        kind = match.lastgroup
-        if kind == "FLAT":
-            yield Form(source, match.start(kind), match.end())
-        elif kind == "STRING":
-            yield Atom(source, match.start(kind), match.end(), kind, match[kind][1:-1])
-        elif kind:
-            text = match[kind].lower()
-            too_long = kind == "NUMBER" and len(text) > _MAX_NUMBER_LENGTH
-            yield Atom(source, match.start(kind), match.end(), "NAME" if too_long else kind, text)
 
 
 def _report_unreadable(source: Source, report: Report) -> bool:
@@ -118,15 +33,60 @@ def _report_unreadable(source: Source, report: Report) -> bool:
     return False
 
 
-def read(source: Source, report: Report) -> list[Node] | None:
-    """The top-level forms of a source, or None once a syntax error has been reported."""
+def read(source: Source, report: Report, recover: bool = False) -> list[Node] | None:
+    """The top-level forms of a source, or None once a syntax error has been reported.
+
+    With `recover`, misplaced parentheses are reported and then put right, so that checking can go on.
+    """
     if _report_unreadable(source, report):
         return None
-    parser = _parser().parse_interactive("").parser_state
-    feed: Any = parser.feed_token
+    tokens = scan(source, 0, len(source.text))
+    if _report_strays(tokens, report):
+        return None
+    if not _is_in_order(tokens, source.text):
+        from pod_logic.language.brackets import repair
+
+        diagnostics, repaired, guessed = repair(scan(source, 0, len(source.text), flat_forms=False))
+        for diagnostic in diagnostics:
+            report.add(diagnostic)
+        if diagnostics:
+            if not recover or repaired is None:
+                return None
+            tokens, source.garbled = repaired, guessed
+    return _parse(tokens, report)
+
+
+def _report_strays(tokens: list[Any], report: Report) -> bool:
+    strays = [token for token in tokens if token.type == "STRAY"]
+    for token in strays:
+        quote = token.written == '"'
+        report.error(token, "this string is not closed on its line" if quote else "'?' needs a variable's name")
+    return bool(strays)
+
+
+def _is_in_order(tokens: list[Any], text: str) -> bool:
+    """Whether the parentheses balance, and leave each keyword at the depth of a section."""
     depth = 0
-    strays = False
-    for token in _tokens(source, 0, len(source.text)):
+    for token in tokens:
+        kind = token.type
+        if kind == "LPAR":
+            depth += 1
+        elif kind == "RPAR":
+            depth -= 1
+            if depth < 0:
+                return False
+        elif kind == "KEYWORD":
+            if depth != 2 + (token.text == ":rule"):
+                return False
+        elif depth != 1 and token.__class__ is Form and text[token.start + 1] == ":":
+            return False
+    return depth == 0
+
+
+def _parse(tokens: list[Any], report: Report) -> list[Node] | None:
+    feed: Any = parser().parse_interactive("").parser_state.feed_token
+    depth = 0
+    for token in tokens:
         if token.type == "LPAR":
             depth += 1
             if depth >= MAX_NESTING:
@@ -135,17 +95,8 @@ def read(source: Source, report: Report) -> list[Node] | None:
         elif token.type == "RPAR":
             depth -= 1
             if depth < 0:
-                break
-        elif token.type == "STRAY":
-            strays = True
-            quote = token.written == '"'
-            report.error(token, "this string is not closed on its line" if quote else "'?' needs a variable's name")
-            continue
+                report.error(token, "this ')' is one too many", "it closes nothing")
+                return None
         feed(token)
-    if strays:
-        return None
-    if depth:
-        report_unbalanced(source, report)
-        return None
     forms: list[Node] = feed(Token("$END", ""), True)
     return forms

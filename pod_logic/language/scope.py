@@ -1,5 +1,6 @@
 """What names mean while a definition is checked, and the reading of names, types and parameter lists."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -7,7 +8,8 @@ from fractions import Fraction
 from pod_logic.errors import ModelError
 from pod_logic.language.arithmetic import ARITHMETIC, exact
 from pod_logic.language.definitions import ActionSchema, Domain, NamedEffect, Signature
-from pod_logic.language.diagnostics import Malformed, Report
+from pod_logic.language.diagnostics import Malformed, Report, plural
+from pod_logic.language.keywords import TYPE_WORDS
 from pod_logic.language.reader import Atom, Form, Node
 from pod_logic.language.source import Span
 from pod_logic.language.syntax import Parameter
@@ -31,6 +33,7 @@ Variables = dict[str, Type]
 
 _BUILT_IN_TYPES: dict[str, Type] = {"bool": BOOL, "int": INT, "real": REAL, "number": NUMBER}
 _MAX_BOUND = 2**60
+JOIN_HINT = "join several conditions or effects with (and ...)"
 
 
 class Scope:
@@ -58,7 +61,8 @@ class Scope:
         if len(node.items) < least:
             raise self.report.error(node, f"this form is incomplete; expected {shape}")
         if most is not None and len(node.items) > most:
-            raise self.report.error(node.items[most], f"this is one part too many; expected {shape}")
+            hint = JOIN_HINT if shape.endswith(("EFFECT)", "BODY)")) else None
+            raise self.report.error(node.items[most], f"this is one part too many; expected {shape}", hint)
         return node.items
 
     def name(self, node: Node, what: str = "a name") -> str:
@@ -98,13 +102,15 @@ class Scope:
         least, most = _ARITIES.get(form.head, (2, 2))
         given = len(form.items) - 1
         if given < least or (most is not None and given > most):
-            wanted = f"at least {least}" if most is None else str(least) if least == most else f"{least} or {most}"
-            raise self.report.error(form, f"'{form.head}' takes {wanted} argument(s), not {given}")
+            before = "at least " if most is None else f"{least} or " if least < most else ""
+            raise self.report.error(
+                form, f"'{form.head}' takes {before}{plural(most or least, 'argument')}, not {given}"
+            )
 
     def whole_number(self, node: Node) -> int:
         value = self.number(node)
         if not isinstance(value, int) or abs(value) > _MAX_BOUND:
-            raise self.report.error(node, "expected a whole number of at most 60 bits")
+            raise self.report.error(node, "expected a whole number" + " of at most 60 bits" * isinstance(value, int))
         return value
 
     def type(self, node: Node) -> Type:
@@ -138,7 +144,7 @@ class Scope:
         if node.head == "either":
             members = [self.object_type(item) for item in self.form(node, "(either TYPE...)", 2)[1:]]
             return Objects(tuple(dict.fromkeys(name for member in members for name in member.names)))
-        raise self.report.unknown(node, "type", node.head, ["int", "enum", "set", "either"])
+        raise self.report.unknown(node, "type", node.head, TYPE_WORDS)
 
     def object_type(self, node: Node) -> Objects:
         type = self.type(node)
@@ -151,6 +157,10 @@ class Scope:
         group: list[Node] = []
         remaining = iter(items)
         for item in remaining:
+            if isinstance(item, Atom) and item.text.endswith("-") and self._ends_in_dash(item, items):
+                self.report.warn(item, "a space is missing before '-'")
+                group.append(Atom(item.source, item.start, item.end - 1, item.type, item.text[:-1]))
+                item = Atom(item.source, item.end - 1, item.end, "NAME", "-")
             if isinstance(item, Form) or item.type != "NAME" or not item.text.startswith("-"):
                 group.append(item)
                 continue
@@ -165,6 +175,13 @@ class Scope:
             group = []
         if group:
             yield group, None
+
+    def _ends_in_dash(self, item: Atom, items: Sequence[Node]) -> bool:
+        """Tells `a b- block` from a list with a name that ends in a dash."""
+        if item.text in ("-", "?-") or item.type == "STRING":
+            return False
+        at = bisect_right(items, item.start, key=lambda each: each.start)
+        return any(isinstance(each, Atom) and each.text in self.domain.parents for each in items[at : at + 1])
 
     def parameter_list(self, items: Sequence[Node], finite: bool, distinct: bool = True) -> tuple[Parameter, ...]:
         parameters: list[Parameter] = []
@@ -188,9 +205,11 @@ class Scope:
 
     def declare_objects(self, items: Sequence[Node], into: dict[str, tuple[str, ...]], spans: dict[str, Span]) -> None:
         for names, type_node in self.typed_list(items):
-            types = OBJECT.names
-            with suppress(Malformed):
-                types = types if type_node is None else self.object_type(type_node).names
+            try:
+                types = (OBJECT if type_node is None else self.object_type(type_node)).names
+            except Malformed:
+                self.report.excused.update(item.written.lower() for item in names)
+                continue
             for item in names:
                 with suppress(Malformed):
                     name = self.name(item, "an object's name")
@@ -204,6 +223,11 @@ class Scope:
         if len(types) > 1 and any(type in self.domain.classes for type in types):
             raise self.report.error(item, f"'{name}' is declared as {' and as '.join(types)}; an object has one class")
         self.report.warn(item, f"'{name}' is declared twice; it is of type {' and '.join(types)}")
+
+    def is_suspect(self, *types: str) -> bool:
+        """Whether a fault in a class's declaration leaves its attributes or its ancestors in doubt."""
+        excused = self.report.excused
+        return bool(excused) and any(f"class {name}" in excused for name in self.domain.lineage(*types))
 
     def is_subtype(self, inner: Objects, outer: Objects) -> bool:
         return all(not set(outer.names).isdisjoint(self.domain.lineage(name)) for name in inner.names)

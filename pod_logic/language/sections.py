@@ -2,47 +2,46 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
+from pod_logic.errors import suggest
 from pod_logic.language.definitions import Piece, Settings
 from pod_logic.language.diagnostics import Malformed, Report
 from pod_logic.language.effects import Effects
+from pod_logic.language.keywords import SECTIONS, SETTINGS, UNSUPPORTED, refusal
 from pod_logic.language.reader import Form, Node
-from pod_logic.language.syntax import REWARD, TOTAL_COST, Const, Expr, Op
-from pod_logic.language.types import REAL, Int, Type, in_range, is_numeric, value_text
+from pod_logic.language.scope import JOIN_HINT
+from pod_logic.language.syntax import REWARD, TOTAL_COST, Const, Expr, Op, Update
+from pod_logic.language.types import UNKNOWN, Int, Type, in_range, is_numeric, value_text
 
 Sections = defaultdict[str, list[Form]]
 
-SETTINGS = (":goal", ":terminal", ":start", ":discount", ":goal-reward", ":metric", ":legend")
 _REPEATABLE = {":requirements", ":types", ":classes", ":constants", ":predicates", ":functions", ":derived"}
 _REPEATABLE |= {":effect", ":action", ":objects", ":init", ":scatter", ":legend", ":option"}
-_UNSUPPORTED = {
-    ":durative-action": "durative actions",
-    ":process": "processes",
-    ":event": "events",
-    ":constraints": "trajectory constraints",
-    ":axiom": "PDDL 1.2 axioms (use :derived)",
-    ":task": "hierarchical tasks",
-    ":method": "hierarchical tasks",
-    ":htn": "hierarchical tasks",
-    ":horizon": "finite horizons",
-}
+_MOVES = {":objects": "a domain's objects go under :constants", ":constants": "a problem's go under :objects"}
 # These ask for what a goal task does anyway.
 _PLAIN_METRICS = {("minimize", "total-time"), ("maximize", "goal-probability"), ("maximize", "goal-achieved")}
 
 
-def sort_sections(definition: Form, kind: str, allowed: Iterable[str], report: Report) -> Sections:
+def sort_sections(definition: Form, kind: str, report: Report) -> Sections:
     sections: Sections = defaultdict(list)
-    known = [*allowed, ":requirements"]
+    known = SECTIONS[kind]
     for item in definition.items[2:]:
         if not isinstance(item, Form) or not item.head:
-            report.error(item, "expected a section such as (:KEYWORD ...)")
-        elif item.head in _UNSUPPORTED:
-            report.error(item.items[0], f"'{item.head}' is not supported: pod_logic has no {_UNSUPPORTED[item.head]}")
+            report.error(item, "expected a section such as (:KEYWORD ...)", cause=("strays", definition.start))
+            report.excuse(item)
+        elif item.head in UNSUPPORTED:
+            report.error(item.items[0], refusal(item.head), cause=item.head)
+            report.excuse(item.items[:2][-1])
         elif item.head == ":length":
             report.warn(item.items[0], "':length' is only advice to old planners, and is ignored")
         elif item.head not in known:
-            report.unknown(item.items[0], f"{kind} section", item.head, known)
+            if homes := [other for other, keywords in SECTIONS.items() if item.head in keywords]:
+                report.error(
+                    item.items[0], f"'{item.head}' belongs in the {homes[0]}, not in the {kind}", _MOVES.get(item.head)
+                )
+            else:
+                report.error(item.items[0], f"unknown {kind} section '{item.head}'", suggest(item.head, known))
+            report.excuse(item)
         elif sections[item.head] and item.head not in _REPEATABLE:
             report.error(item.items[0], f"'{item.head}' is given twice")
         else:
@@ -54,13 +53,19 @@ def contents(forms: list[Form]) -> list[Node]:
     return [item for form in forms for item in form.items[1:]]
 
 
-def each(nodes: Iterable[Node], check: Callable[[Form], object], report: Report) -> None:
-    """Check each form, going on after a malformed one."""
+def each(nodes: Iterable[Node], check: Callable[[Form], object], report: Report, declares: bool = False) -> None:
+    """Check each form, going on after a malformed one. If it `declares` names, their uses will not be errors."""
+    after_atom = False
     for node in nodes:
-        with suppress(Malformed):
+        try:
             if not isinstance(node, Form):
-                raise report.error(node, f"expected a form in parentheses, found '{node.written}'")
+                message = f"expected a form in parentheses, found '{node.written}'"
+                raise report.follow_on() if after_atom else report.error(node, message)
             check(node)
+        except Malformed:
+            if declares:
+                report.excuse(node)
+        after_atom = not isinstance(node, Form)
 
 
 class SettingsChecker(Effects):
@@ -73,6 +78,8 @@ class SettingsChecker(Effects):
             settings.metric = self._metric(form)
             return
         part = {":start": "EFFECT", ":discount": "NUMBER", ":goal-reward": "NUMBER"}.get(form.head, "CONDITION")
+        if part != "NUMBER" and form.items[2:]:
+            raise self.report.error(form.items[2], f"'{form.head}' takes one {part.lower()}", JOIN_HINT)
         _, body = self.form(form, f"({form.head} {part})", 2, 2)
         if form.head == ":goal":
             settings.goal = self.condition(body, {})
@@ -92,6 +99,8 @@ class SettingsChecker(Effects):
         metric = (direction.written.lower(), quantity.written.strip("() \t\n").lower())
         if metric in (("minimize", TOTAL_COST), ("maximize", REWARD)):
             return metric[1]
+        if "is-violated" in quantity.words_within():
+            raise self.report.error(form, refusal("is-violated"))
         if metric not in _PLAIN_METRICS:
             raise self.report.error(
                 form, "this :metric is not supported", "minimize (total-cost), or maximize (reward)"
@@ -99,7 +108,9 @@ class SettingsChecker(Effects):
         return None
 
     def read_legend(self, sections: Sections, settings: Settings) -> None:
-        each(contents(sections[":legend"]), lambda entry: self._legend_entry(entry, settings), self.report)
+        each(
+            contents(sections[":legend"]), lambda entry: self._legend_entry(entry, settings), self.report, declares=True
+        )
 
     def _legend_entry(self, entry: Form, settings: Settings) -> None:
         quoted, *what = self.form(entry, '("c" CLASS-OR-OBJECT (ATTRIBUTE VALUE)...)', 2)
@@ -115,6 +126,8 @@ class SettingsChecker(Effects):
         if name not in self.objects and name not in self.domain.parents:
             raise self.report.unknown(items[0], "class or object", name, [*self.domain.classes, *self.objects])
         attributes = self.domain.attributes(*self.objects.get(name, (name,)))
+        if self.is_suspect(*self.objects.get(name, (name,))):
+            raise self.report.follow_on()
         if on_map and not all(axis in attributes and is_numeric(attributes[axis].type) for axis in "xy"):
             raise self.report.error(items[0], f"'{name}' needs numeric attributes x and y to stand on the map")
         values = {}
@@ -130,8 +143,10 @@ class SettingsChecker(Effects):
             values[attribute] = self.initial_value(value, attributes[attribute].type)
         return Piece(name, name not in self.objects, tuple(values.items()), span=items[0])
 
-    def initial_value(self, node: Node, type: Type) -> Expr:
+    def initial_value(self, node: Node, type: Type, symbol: str = "") -> Expr:
         """A constant, or (uniform LOW HIGH)."""
+        if type == UNKNOWN:
+            raise self.report.follow_on()
         if not is_numeric(type):
             value = self.value_for(node, type, {})
             if not isinstance(value, Const):
@@ -147,5 +162,11 @@ class SettingsChecker(Effects):
             return Const(bounds[0], span=node)
         if bounds[0] > bounds[1]:
             raise self.report.error(node, "the low bound is above the high bound")
-        whole = type != REAL and all(isinstance(bound, int) for bound in bounds)
+        whole = isinstance(type, Int) or symbol in self.domain.whole_functions or self._changes(symbol)
+        if whole and not all(isinstance(bound, int) for bound in bounds):
+            raise self.report.error(node, f"'{symbol}' holds whole numbers, so its bounds must be whole")
         return Op("uniform-whole" if whole else "uniform", tuple(map(Const, bounds)), span=node)
+
+    def _changes(self, symbol: str) -> bool:
+        nodes = self.domain.reach(*(action.effect for action in self.domain.actions.values()))
+        return symbol in self.domain.symbols and any(isinstance(n, Update) and n.place.name == symbol for n in nodes)

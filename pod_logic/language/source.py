@@ -5,12 +5,20 @@ import unicodedata
 from bisect import bisect_right
 from functools import cached_property
 
+_WORDS = re.compile(r';[^\n]*|("[^"\n]*"|\??[^\s()";?]+)')
+
 
 class Source:
     def __init__(self, text: str, name: str = "<string>") -> None:
         self.name = name
+        self.typed = text
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.text = unicodedata.normalize("NFC", text)
+        # Stretches whose parentheses had to be guessed, so that other faults found there may not be real.
+        self.garbled: list[tuple[int, int]] = []
+
+    def is_garbled(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self.garbled)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -21,8 +29,11 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
+    def line_start(self, number: int) -> int:
+        return self._line_starts[number - 1]
+
     def line(self, number: int) -> str:
-        start = self._line_starts[number - 1]
+        start = self.line_start(number)
         end = self.text.find("\n", start)
         return self.text[start:] if end < 0 else self.text[start:end]
 
@@ -46,6 +57,10 @@ class Span:
     @property
     def written(self) -> str:
         return self.source.text[self.start : self.end]
+
+    def words_within(self) -> list[str]:
+        """Its words and strings at any depth, in lower case."""
+        return [word for word in _WORDS.findall(self.written.lower()) if word]
 
     @property
     def location(self) -> str:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
-from pod_logic.errors import PodLogicError
+from pod_logic.errors import PodLogicError, unknown_name
 from pod_logic.files import PathLike
 from pod_logic.language.arithmetic import exact
 from pod_logic.language.definitions import Problem
 from pod_logic.language.diagnostics import Diagnostic, Report
-from pod_logic.language.documents import Document, check_document, open_document, problem_in, read_document
+from pod_logic.language.documents import Definition, Document, check_document, open_document, problem_in, read_document
 from pod_logic.language.families import draw, is_random
 from pod_logic.language.source import Source
 from pod_logic.language.types import Number
@@ -40,15 +41,17 @@ def seed_of(value: object) -> int:
     return seed
 
 
-def split_reference(reference: PathLike) -> tuple[PathLike, list[dict[str, Number]]]:
+def split_reference(reference: PathLike) -> tuple[PathLike, list[dict[str, Any]]]:
     """Read `taxi/city:passengers=2,seed=0..19` as a file and the settings of each member that it names."""
     match = _SELECTION.fullmatch(str(reference))
     if not match or os.path.exists(reference):
         return reference, [{}]
-    choices: dict[str, range | list[Number]] = {}
+    choices: dict[str, range | list[Any]] = {}
     for setting in match[2].split(","):
         name, _, text = (part.strip().lower() for part in setting.partition("="))
-        if bounds := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text):
+        if name == "problem":
+            choices[name] = [text]
+        elif bounds := re.fullmatch(r"(-?\d{1,18})\.\.(-?\d{1,18})", text):
             choices[name] = range(int(bounds[1]), int(bounds[2]) + 1)
         else:
             choices[name] = [number_of(text, f"'{name}' in {reference}")]
@@ -87,28 +90,21 @@ class Loader:
         return next(self._members(read_document(Source(text), report), report, [{}], settings or {}))
 
     def _members(
-        self, document: Document, report: Report, selections: list[dict[str, Number]], settings: Mapping[str, object]
+        self, document: Document, report: Report, selections: list[dict[str, Any]], settings: Mapping[str, object]
     ) -> Iterator[Task]:
-        given = {name.lower(): number_of(value, f"'{name}'") for name, value in settings.items()}
+        given = {name.lower(): value for name, value in settings.items()}
         families: dict[tuple, Problem] = {}
         for selection in selections:
-            parameters = selection | given
-            seed = seed_of(parameters.pop("seed", 0))
+            chosen = selection | given
+            seed, problem = seed_of(chosen.pop("seed", 0)), str(chosen.pop("problem", "")).lower()
+            parameters = {name: number_of(value, f"'{name}'") for name, value in chosen.items()}
             key = tuple(parameters.items())
             if key not in families:
-                families[key] = self._family(document, report, parameters)
+                families[key] = self._family(document, problem, report, parameters)
             yield self._member(families[key], seed)
 
-    def _family(self, document: Document, report: Report, parameters: Mapping[str, Number]) -> Problem:
-        definitions = document.of_kind("problem")
-        if not definitions:
-            check_document(document, report, self.domain)
-            report.raise_errors()
-            raise PodLogicError(f"{document.source.name} defines no problem")
-        if len(definitions) > 1:
-            names = ", ".join(each.name for each in definitions)
-            raise PodLogicError(f"{document.source.name} defines several problems ({names}); give each its own file")
-        problem = problem_in(document, definitions[0], report, self.domain, parameters)
+    def _family(self, document: Document, name: str, report: Report, parameters: Mapping[str, Number]) -> Problem:
+        problem = problem_in(document, self._definition(document, name, report), report, self.domain, parameters)
         report.raise_errors()
         assert problem
         for warning in report.diagnostics:
@@ -121,6 +117,23 @@ class Loader:
                 raise PodLogicError(f"the discount must be at least 0 and below 1, not {self.discount}")
             problem = replace(problem, settings=replace(problem.settings, discount=discount))
         return problem
+
+    def _definition(self, document: Document, name: str, report: Report) -> Definition:
+        file, definitions = document.source.name, document.of_kind("problem")
+        names = [each.name for each in definitions]
+        if name in names or (len(names) == 1 and not name):
+            return definitions[names.index(name) if name else 0]
+        if not definitions:
+            check_document(document, report, self.domain)
+        report.raise_errors()
+        if not definitions:
+            kinds = " and ".join(dict.fromkeys(each.kind for each in document.definitions))
+            raise PodLogicError(f"{file} defines no problem, only the {kinds}")
+        if name:
+            raise unknown_name(f"problem in {file}:", name, names)
+        raise PodLogicError(
+            f"{file} defines several problems ({', '.join(names[:20])}); choose one, as in {file}:problem={names[0]}"
+        )
 
     def _member(self, family: Problem, seed: int) -> Task:
         for attempt in range(_REDRAWS):
