@@ -1,5 +1,6 @@
 ; A robot with two hands carries balls between rooms. Untyped, as early planning domains are.
 (define (domain gripper)
+  (:requirements :strips)
   (:predicates (room ?r) (ball ?b) (hand ?h) (robot-in ?r) (lies ?b ?r) (empty ?h) (holds ?h ?b))
   (:action go :parameters (?from ?to)
     :precondition (and (room ?to) (robot-in ?from))

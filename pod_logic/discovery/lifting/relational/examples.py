@@ -82,7 +82,8 @@ class Example:
             np.minimum(merged, choices + (position << kernels.CHOICE_BITS), out=merged)
         self.facts.work += _WORK_PER_CALL + (_WORK_PER_STATE + len(clauses)) * graph.size
         if best is None:
-            return Trial(np.ones(len(states)), np.zeros(len(states)), merged[states])
+            # A reward task has no goal to miss, so any action that is not optimal counts as a failure.
+            return Trial(1.0 - self.is_optimal(merged[states]), np.zeros(len(states)), merged[states])
         success, costs = graph.goals.astype(float), np.zeros(graph.size)
         swept = kernels.follow(self.facts.moves, merged, states.copy(), self._is_idle.copy(), success, costs)
         self.facts.work += _WORK_PER_STATE // 2 * swept
@@ -92,13 +93,13 @@ class Example:
         waste = chance * np.maximum(1 - self._least_costs * chance / (costs[states] + chance + 1e-9), 0)
         return Trial(failures, waste, merged[states])
 
-    def is_optimal(self, trial: Trial) -> np.ndarray:
-        pairs = self._first_pairs + (trial.choices & ((1 << kernels.CHOICE_BITS) - 1))
-        return self._solution.optimal_pairs[pairs] & (trial.choices < kernels.UNDECIDED)
+    def is_optimal(self, choices: np.ndarray) -> np.ndarray:
+        pairs = self._first_pairs + (choices & ((1 << kernels.CHOICE_BITS) - 1))
+        return self._solution.optimal_pairs[pairs] & (choices < kernels.UNDECIDED)
 
     def advice(self, trial: Trial) -> float:
         """What the actions are worth in the states from which the clauses fail."""
-        optimal = self.is_optimal(trial)
+        optimal = self.is_optimal(trial.choices)
         balance = 2 * optimal.view(np.int8) - (trial.choices < kernels.UNDECIDED)
         return _ADVICE * float((trial.failures * balance).mean())
 

@@ -46,7 +46,8 @@ class FactTable:
         for number, action in enumerate(graph.space.program.actions):
             self._rows[action.name][action.args] = len(features) + number
         self._truth = np.concatenate([features, self._availability()])
-        signatures = [each.parameters for each in (*vocabulary.features, *vocabulary.domain.actions.values())]
+        signatures = [each.parameters for each in vocabulary.features]
+        signatures += [each.parameters for each in vocabulary.domain.actions.values()]
         self._types: dict[Type, tuple[int, int]] = {}
         self._facts = self._index([each.type for parameters in signatures for each in parameters], len(features))
 

@@ -198,8 +198,8 @@ class Regression:
         match condition:
             case Read() | Call():
                 yield from self._atom(vocabulary.predicates.get(condition.name), condition.args, slots, truth)
-            case Op("not", (inner,)):
-                yield from self._reasons(inner, slots, state, not truth)
+            case Op("not", (negated,)):
+                yield from self._reasons(negated, slots, state, not truth)
             case Op("and" | "or" | "imply" as name, parts):
                 for index, part in enumerate(parts):
                     wanted = truth != (name == "imply" and index == 0)

@@ -176,7 +176,7 @@ class Search:
 
     def _rightly_decided(self, clauses: Clauses, position: int) -> _Case | None:
         example, trial = self._random.choice(list(self._trials(clauses)))
-        states = example.states[(trial.positions == position) & example.is_optimal(trial)]
+        states = example.states[(trial.positions == position) & example.is_optimal(trial.choices)]
         return _Case(example, int(states[self._random.randrange(len(states))]), position) if len(states) else None
 
     def _refine(self, before: Clauses, clause: Clause, after: Clauses, case: _Case, binding: Args) -> Scored:
