@@ -10,6 +10,7 @@ import numpy as np
 from pod_logic.engine.kernels.store import GOAL, OPEN, intern
 from pod_logic.engine.program import program_of
 from pod_logic.engine.space import StateSpace
+from pod_logic.errors import LimitError
 from pod_logic.language.syntax import Const
 from pod_logic.language.types import Value
 from pod_logic.model.task import Task
@@ -80,8 +81,11 @@ class Demonstration:
         rng = np.random.default_rng(0)
         states = [task.sample_initial(rng)]
         if task.world.settings.start is not None:
-            probabilities, listed = zip(*task.initial_states())
-            states = [listed[n] for n in rng.choice(len(listed), _STARTS, p=probabilities)]
+            try:
+                probabilities, listed = zip(*task.initial_states())
+                states = [listed[n] for n in rng.choice(len(listed), _STARTS, p=probabilities)]
+            except LimitError:
+                states = [task.sample_initial(rng) for _ in range(_STARTS)]
         return self.space.numbers_of(program_of(task).layout.pack(states))
 
     def words(self, states: np.ndarray) -> np.ndarray:
@@ -154,18 +158,21 @@ class Demonstration:
         return after, rewards
 
 
-def demonstrations(sources: Sequence[Policy]) -> list[Demonstration]:
-    """Sources that are alike share a state space, so that each condition is compiled once for them all."""
+def demonstrations(sources: Sequence[Policy], names: Sequence[str] = ()) -> list[Demonstration]:
+    """Sources that are alike share a state space, so that each condition is compiled once for them all.
+
+    Objects that have one of these `names` are told apart from the rest of their class.
+    """
     groups: dict[Hashable, list[list[Policy]]] = defaultdict(lambda: [[]])
     for source in sources:
-        alike = groups[_shape(source.task)]
+        alike = groups[_shape(source.task, names)]
         if alike[-1] and sum(map(len, [*alike[-1], source])) > source.task.limits.states // 4:
             alike.append([])
         alike[-1].append(source)
     return [Demonstration(group) for alike in groups.values() for group in alike]
 
 
-def _shape(task: Task) -> Hashable:
+def _shape(task: Task, names: Sequence[str]) -> Hashable:
     """All that a task is but for its initial state and its objects' names."""
     world, program, settings = task.world, program_of(task), task.world.settings
     counters: dict[tuple[str, ...], Iterator[int]] = defaultdict(count)
@@ -180,9 +187,11 @@ def _shape(task: Task) -> Hashable:
     named = {n.value for n in task.domain.reach(settings.goal, settings.terminal, *parts) if isinstance(n, Const)}
     return (
         (task.objective, settings.goal, settings.terminal, frozenset(numbers.values())),
-        frozenset((name, numbers[name]) for name in named if name in numbers),
+        frozenset((name, numbers[name]) for name in (*named, *names) if name in numbers),
         frozenset((symbol, blind(row)) for symbol, table in world.static.items() for row in table.rows.items()),
-        frozenset((place[0], blind(place[1]), *map(blind, field[1:])) for place, field in program.layout.fields.items()),
+        frozenset(
+            (place[0], blind(place[1]), *map(blind, field[1:])) for place, field in program.layout.fields.items()
+        ),
         tuple((action.name, blind(action.args)) for action in program.actions),
     )
 

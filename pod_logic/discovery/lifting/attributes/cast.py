@@ -1,11 +1,12 @@
 """The parts that objects play in the sources: who acts, what stands alone, and what must be dealt with one by one."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.attributes.building import Glossary, all_of, any_of, op, opposite, over, read, variable
+from pod_logic.discovery.lifting.building import Glossary, all_of, any_of, op, opposite, over, read, variable
 from pod_logic.discovery.lifting.demonstrations import Demonstration, Walks
 from pod_logic.language.syntax import (
     TRUE,
@@ -23,9 +24,6 @@ from pod_logic.language.syntax import (
 from pod_logic.language.types import BOOL, INT, Enum, Int, Objects, Type, Value
 from pod_logic.model.task import Task
 from pod_logic.policies.columns import reader_of
-
-# The rank of an object that is not in the running.
-_LAST = 10**9
 
 
 class Subject(NamedTuple):
@@ -127,7 +125,10 @@ class Cast:
         """Whether some goal has a literal of this symbol, about an object of the class if one is named."""
         tables = [(task, task.evaluator.goal_tables.get(symbol)) for task in self.tasks]
         return any(
-            name is None or args[0] in self.members(task, name) for task, table in tables if table for args in table.rows
+            name is None or args[0] in self.members(task, name)
+            for task, table in tables
+            if table
+            for args in table.rows
         )
 
     def _asked_of(self, name: str) -> Expr | None:
@@ -191,7 +192,10 @@ class Cast:
                 rank = op("+", op("*", rank, (inner.high or 0) - (inner.low or 0) + 1), read(axes[1], it))
         if name in self.pending:
             begun = self._is_begun(name)
-            rank = op("if", self.is_pending(name, it), op("if", begun, -_LAST, rank) if begun else rank, _LAST)
+            # Round numbers beyond every rank, for the objects that go first and those that are done.
+            ranges = [each for axis, each in self.attributes(type).items() if axis in axes and isinstance(each, Int)]
+            beyond = 10 ** len(str(2 * prod(abs(each.low or 0) + abs(each.high or 0) + 1 for each in ranges)))
+            rank = op("if", self.is_pending(name, it), op("if", begun, -beyond, rank) if begun else rank, beyond)
         word = "nearest" if nearest else "next"
         ranked = define(f"{name}-{'distance' if nearest else 'rank'}", [parameter], rank, INT)
         least = define(f"least-{ranked.name}", [], over("min", parameter, ranked), INT)

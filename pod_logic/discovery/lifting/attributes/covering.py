@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pod_logic.discovery.lifting.attributes.kernels import tally
+
 _MOST_LITERALS = 6
 # The beam keeps one rule of each head for each of these aversions to error.
-_AVERSIONS = (1.0, 4.0, 16.0)
+_AVERSIONS = (0.3, 0.6, 1.2, 3.0)
 
 
 class Table(NamedTuple):
@@ -30,83 +32,96 @@ class Clause(NamedTuple):
     def matches(self, table: Table) -> np.ndarray:
         rows = table.losses[:, self.head] >= 0
         for literal in self.literals:
-            rows &= table.atoms[:, literal // 2] != literal % 2
+            rows &= table.atoms[:, literal // 2] != bool(literal % 2)
         return rows
+
+    def with_literal(self, literal: int) -> "Clause":
+        return self._replace(literals=(*self.literals, literal))
+
+    def without(self, literal: int) -> "Clause":
+        return self._replace(literals=tuple(each for each in self.literals if each != literal))
 
 
 def cover(tables: Sequence[Table], weights: np.ndarray, tolerance: float, most: int) -> list[Clause]:
     """Add the clause with the highest support / (loss + tolerance) until every example is decided."""
-    tables = [table._replace(atoms=table.atoms.astype(np.float32)) for table in tables]
+    # The last atom always holds, so that its tally is the total.
+    tables = [table._replace(atoms=np.pad(table.atoms, ((0, 0), (0, 1)), constant_values=True)) for table in tables]
     clauses: list[Clause] = []
     while len(clauses) < most:
-        found = [_best_clause(n, table, weights, tolerance) for n, table in enumerate(tables) if len(table.examples)]
-        quality, clause = max(found, key=lambda pair: pair[0], default=(0.0, None))
-        if clause is None or quality <= 0:
+        searches = (_Search(n, each, weights, tolerance).run() for n, each in enumerate(tables) if len(each.examples))
+        found = max(searches, key=lambda search: search.quality, default=None)
+        if found is None or not found.quality:
             break
-        clauses.append(clause)
+        clauses.append(clause := found.best)
         decided = np.zeros(len(weights), dtype=bool)
         decided[tables[clause.table].examples[clause.matches(tables[clause.table])]] = True
         tables = [table.take(~decided[table.examples]) for table in tables]
     return clauses
 
 
-def _best_clause(number: int, table: Table, weights: np.ndarray, tolerance: float) -> tuple[float, Clause]:
-    """A beam search for all heads at once. Whole weights keep the sums exact, so threads cannot change the result."""
-    rights, wrongs = _stakes(table, weights)
-    heads = np.flatnonzero(rights.any(axis=1))
-    beam = [Clause(number, int(head), ()) for head in heads]
-    covers, appeals = table.losses.T[heads] >= 0, np.ones(len(heads))
-    qualities = rights[heads].sum(axis=1) / (wrongs[heads].sum(axis=1) + tolerance)
-    best = max(zip(qualities.tolist(), beam), key=lambda pair: pair[0], default=(0.0, Clause(number, 0, ())))
-    appeal = np.repeat(table.appeal, 2)
-    for _ in range(_MOST_LITERALS if len(appeal) else 0):
-        if not beam:
-            break
-        heads = np.array([clause.head for clause in beam])
-        stakes = np.concatenate([rights[heads] * covers, wrongs[heads] * covers])
-        totals, holding = stakes.sum(axis=1, keepdims=True), stakes @ table.atoms
-        right, wrong = np.split(np.stack([holding, totals - holding], axis=2).reshape(len(stakes), -1), 2)
+class _Search:
+    """Looks for the best clause over one table."""
+
+    def __init__(self, number: int, table: Table, weights: np.ndarray, tolerance: float) -> None:
+        self._number, self._table, self._tolerance = number, table, tolerance
+        self._stakes = _stakes(table, weights)
+        self._appeal = np.repeat(table.appeal, 2)
+        self.quality, self.best = 0.0, Clause(number, 0, ())
+
+    def run(self) -> "_Search":
+        """A beam search for all heads at once. Then the best clause's literals are exchanged while that helps."""
+        beam = [Clause(self._number, int(head), ()) for head in np.flatnonzero((self._stakes > 0).any(axis=1))]
+        for _ in range(_MOST_LITERALS):
+            if beam:
+                beam = _promising(beam, *self._extend(beam))
+        last = None
+        while self.best.literals and self.best != last:
+            last = self.best
+            self._extend([last.without(literal) for literal in last.literals])
+        return self
+
+    def _extend(self, clauses: Sequence[Clause]) -> tuple[np.ndarray, np.ndarray]:
+        """[clause, literal]: the support and the loss with each further literal. Support is 0 where it is hopeless."""
+        table, heads = self._table, np.array([clause.head for clause in clauses])
+        sums = np.zeros((len(clauses), 2, table.atoms.shape[1]), dtype=np.float32)
+        covers = np.array([clause.matches(table) for clause in clauses])
+        tally(table.atoms.view(np.uint8), covers, heads, self._stakes, sums)
+        holding, totals = sums[:, :, :-1], sums[:, :, -1:]
+        right, loss = np.stack([holding, totals - holding], axis=3).reshape(len(clauses), 2, -1).swapaxes(0, 1)
+        appeals = np.array([[self._appeal[sorted(clause.literals)].prod()] for clause in clauses])
         # A literal must rule out some loss.
-        support = np.where(wrong < totals[len(beam) :], right * appeals[:, None] * appeal, 0)
-        quality = support / (wrong + tolerance)
-        parent, literal = map(int, np.unravel_index(quality.argmax(), quality.shape))
-        if quality[parent, literal] > best[0]:
-            best = float(quality[parent, literal]), _extended(beam[parent], literal)
-        hopeful = (wrong > 0) & (support > best[0] * tolerance)
-        chosen = _promising(heads, np.where(hopeful, np.sqrt(support), -np.inf), np.sqrt(np.maximum(wrong, 0)))
-        parents, literals = np.array(chosen, dtype=np.int64).reshape(-1, 2).T
-        beam = [_extended(beam[parent], literal) for parent, literal in chosen]
-        covers = covers[parents] & (table.atoms[:, literals // 2].T != (literals % 2)[:, None])
-        appeals = appeals[parents] * appeal[literals]
-    return best
+        support = np.where(loss < totals[:, 1], right * appeals * self._appeal, 0)
+        # The last column is for each clause as it is.
+        qualities = np.hstack([support, totals[:, 0] * appeals]) / (np.hstack([loss, totals[:, 1]]) + self._tolerance)
+        parent, literal = map(int, np.unravel_index(qualities.argmax(), qualities.shape))
+        if qualities[parent, literal] > self.quality * (1 + 1e-6):
+            self.quality = float(qualities[parent, literal])
+            self.best = clauses[parent] if literal == len(self._appeal) else clauses[parent].with_literal(literal)
+        return np.where((loss > 0) & (support > self.quality * self._tolerance), support, 0), loss
 
 
-def _stakes(table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """[head, row]: what a row adds to a clause's support, and to its loss."""
+def _stakes(table: Table, weights: np.ndarray) -> np.ndarray:
+    """[head, row]: what a row adds to a clause's support, or minus what it adds to its loss. All sum exactly."""
     weight, right = weights[table.examples].astype(np.float32), (table.losses.T == 0).astype(np.float32)
-    if len(table.examples) > len(np.unique(table.examples)):
+    if np.bincount(table.examples).max() > 1:
         # An example counts once, however many of its bindings are right.
         shares = np.array([np.bincount(table.examples, each)[table.examples] for each in right])
         right = (np.ceil(8 * right / np.maximum(shares, 1)) / 8).astype(np.float32)
-    return right * weight, np.maximum(table.losses.T, 0).astype(np.float32) * weight
+    return np.ascontiguousarray((right - np.maximum(table.losses.T, 0)) * weight, dtype=np.float32)
 
 
-def _promising(heads: np.ndarray, support: np.ndarray, loss: np.ndarray) -> list[tuple[int, int]]:
-    """The (parent, literal) pairs that go on to the next round."""
-    chosen = []
-    for head in np.unique(heads):
+def _promising(beam: Sequence[Clause], support: np.ndarray, loss: np.ndarray) -> list[Clause]:
+    """The extensions that go on to the next round."""
+    chosen, heads = [], np.array([clause.head for clause in beam])
+    for head in np.unique(heads) if support.any() else ():
         parents = np.flatnonzero(heads == head)
-        own, lost = support[parents], loss[parents]
+        gains, costs = np.where(support[parents] > 0, np.sqrt(support[parents]), -np.inf), np.sqrt(loss[parents])
         for aversion in _AVERSIONS:
-            parent, literal = np.unravel_index((own - aversion**0.5 * lost).argmax(), own.shape)
-            if own[parent, literal] > 0:
-                chosen.append((int(parents[parent]), int(literal)))
-                own[parent, literal] = -np.inf
+            parent, literal = np.unravel_index((gains - aversion * costs).argmax(), gains.shape)
+            if gains[parent, literal] > 0:
+                chosen.append(beam[parents[parent]].with_literal(int(literal)))
+                gains[parent, literal] = -np.inf
     return chosen
-
-
-def _extended(clause: Clause, literal: int) -> Clause:
-    return clause._replace(literals=(*clause.literals, literal))
 
 
 class Judge:
@@ -156,7 +171,7 @@ class Judge:
     def _shortest(self, clause: Clause, later: np.ndarray, weights: np.ndarray) -> Clause:
         appeal = self._tables[clause.table].appeal
         for literal in sorted(clause.literals, key=lambda each: appeal[each // 2]):
-            shorter = clause._replace(literals=tuple(each for each in clause.literals if each != literal))
+            shorter = clause.without(literal)
             if weights @ self._before(shorter, later) <= weights @ self._before(clause, later):
                 clause = shorter
         return clause

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.attributes.building import all_of
+from pod_logic.discovery.lifting.building import all_of
 from pod_logic.discovery.lifting.attributes.cast import Cast
-from pod_logic.discovery.lifting.attributes.terms import Term
-from pod_logic.discovery.lifting.attributes.vocabulary import Head, vocabulary
+from pod_logic.discovery.lifting.attributes.terms import OWN, Term
+from pod_logic.discovery.lifting.attributes.vocabulary import Head, effect_test, vocabulary
 from pod_logic.discovery.lifting.demonstrations import Demonstration
 from pod_logic.engine.circuit import Wire
 from pod_logic.language.definitions import ActionSchema, Rule
@@ -33,7 +33,9 @@ class Frame:
         self, cast: Cast, variables: tuple[Parameter, ...], guard: Expr, heads: Sequence[Head], unseen: str | None
     ) -> None:
         self.variables, self.guard, self.heads = variables, guard, heads
-        self.terms = vocabulary(cast, variables, heads, unseen)
+        # The terms begin with the test that each head's action makes before it has an effect.
+        self.terms = [Term(effect_test(cast, head, variables), OWN) for head in heads]
+        self.terms += vocabulary(cast, variables, heads, unseen)
         self._singles = cast.singles
 
     def rule(self, head: Head, tests: Sequence[Expr]) -> Rule:
@@ -49,7 +51,9 @@ class Focus(NamedTuple):
     predicate: str
 
 
-def frames(cast: Cast, foci: Sequence[Focus | None], wanted: dict[tuple[str, int], Expr], unseen: str | None) -> list[Frame]:
+def frames(
+    cast: Cast, foci: Sequence[Focus | None], wanted: dict[tuple[str, int], Expr], unseen: str | None
+) -> list[Frame]:
     """A frame for each focus and each list of action parameters. `wanted` defines the parameters that are sets."""
     heads: dict[tuple[tuple[Parameter, ...], Expr], list[Head]] = defaultdict(list)
     for focus, schema in product(foci, cast.domain.actions.values()):

@@ -1,51 +1,53 @@
-"""Learns rules for domains whose state is held in attributes: fit, follow in the sources, repair, and prune."""
+"""Learns rules for domains whose state is held in attributes."""
 
-import math, os, time
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.covering import Judge, cover
-from pod_logic.discovery.lifting.attributes.examples import TYPICAL, Examples
+from pod_logic.discovery.lifting.attributes.examples import Examples
+from pod_logic.discovery.lifting.attributes.fitting import Candidate, choosers, fit, log
 from pod_logic.discovery.lifting.attributes.frames import Bench, Focus, frames
+from pod_logic.discovery.lifting.attributes.practice import practice
 from pod_logic.discovery.lifting.attributes.sets import set_guards
 from pod_logic.discovery.lifting.attributes.terms import Term
-from pod_logic.discovery.lifting.attributes.trials import Trial, Verdict, initial_states
-from pod_logic.discovery.lifting.demonstrations import Chooser, Demonstration
+from pod_logic.discovery.lifting.attributes.trials import Trial, initial_states
+from pod_logic.discovery.lifting.building import all_of, over
+from pod_logic.discovery.lifting.demonstrations import Demonstration, demonstrations
 from pod_logic.language.definitions import OptionsText, Rule
-from pod_logic.language.syntax import TRUE, Call, Expr, Op, Quantified, conjuncts
+from pod_logic.language.syntax import Call, Expr, conjuncts, free_variables
 
 _EXAMPLES = 6000
 # Fewer states are used where each has many actions.
 _PAIRS = 60_000
-_MOST_RULES = 80
-_ROUNDS = 4
 _NOISE = 0.1
-_TOLERANCE = float(os.environ.get("TOL", 1.0))
-# Shortfalls: one that needs no repair, one that fewer rules are worth, and one that serving any count is worth.
-_GOOD, _SLACK, _SERIAL_SLACK = 0.01, 0.005, 0.3
-_PRICES = (256, 64, 24, 8)
-
-def log(*a):
-    if os.environ.get("DBG"): print(f"{time.process_time():.2f}", *a)
-
-class _Candidate(NamedTuple):
-    rules: list[Rule]
-    verdict: Verdict
+# Shortfalls. Rules for one object at a time serve any number of objects, which is worth the first. A fixed order
+# cannot waver between two objects as the nearest can, which is worth the second.
+_SERIAL_WORTH, _STEADY_WORTH = 0.3, 0.05
 
 
 def lift(shown: Sequence[Demonstration], seed: int) -> OptionsText:
+    """One option, `rules`."""
     lifter = _Lifter(shown, seed)
-    best = min((lifter.one_at_a_time(name) for name in lifter.cast.pending), key=_shortfall, default=None)
-    if best is None or best.verdict.failures or _shortfall(best) > _SERIAL_SLACK:
+    best = min(map(lifter.one_at_a_time, lifter.cast.pending), key=_shortfall, default=None)
+    if best is None or best.verdict.failures or _shortfall(best) > _SERIAL_WORTH:
         whole = lifter.all_at_once()
-        best = whole if best is None or _shortfall(whole) < _shortfall(best) - _SERIAL_SLACK * (not best.verdict.failures) else best
+        log("whole", whole.verdict[:2])
+        if best is None or _shortfall(whole) < _shortfall(best) - _SERIAL_WORTH * (not best.verdict.failures):
+            best = whole
     return lifter.text(best.rules)
 
 
-def _shortfall(candidate: _Candidate) -> float:
+def summarise(shown: Sequence[Demonstration], most: int) -> OptionsText:
+    """A few rules that agree with the policies in as many of their states as they can."""
+    lifter = _Lifter(shown, 0)
+    return lifter.text(lifter.summary(most))
+
+
+def _shortfall(candidate: Candidate) -> float:
     return candidate.verdict.shortfall
 
 
@@ -55,116 +57,90 @@ class _Lifter:
         self._from_start = Trial(shown, initial_states(shown), seed)
         self.cast = Cast(shown, self._from_start.taught)
         self._benches = [Bench(self.cast, each) for each in shown]
-        sources = sum(len(each.starts) for each in shown)
-        budget = min(_EXAMPLES, _PAIRS // min(200, max(len(each.actions) for each in shown)))
-        self._budgets = [math.ceil(budget * len(each.starts) / sources) for each in shown]
+        self._budget = min(_EXAMPLES, _PAIRS // min(200, max(len(each.actions) for each in shown)))
+        self._known = [np.arange(each.known) for each in shown]
         # The states that an exploring learner would meet.
         wandered = self._from_start.walks([each.teacher for each in shown], _NOISE)
         self._nearby = [walks.visited[walks.visited < each.known] for walks, each in zip(wandered, shown)]
-        self._sets = set_guards(self.cast, self._benches, self._draw([np.arange(each.known) for each in shown], 0.5))
+        self._sets = set_guards(self.cast, self._benches, self._draw(self._known, 0.5))
         log("ready", len(shown), self.cast.pending, self.cast.agent)
 
     def _draw(self, pools: Sequence[np.ndarray], share: float) -> list[np.ndarray]:
-        """From each demonstration's pool, up to a share of its budget."""
-        return [self._rng.permutation(pool)[: math.ceil(share * most)] for pool, most in zip(pools, self._budgets)]
+        """A share of the budget, drawn evenly from all the pools."""
+        rate = share * self._budget / max(1, sum(map(len, pools)))
+        return [self._rng.permutation(pool)[: math.ceil(rate * len(pool))] for pool in pools]
 
-    def one_at_a_time(self, name: str) -> _Candidate:
+    def _judged(self, rules: list[Rule]) -> Candidate:
+        return Candidate(rules, self._from_start.judge(choosers(self._benches, rules)))
+
+    def one_at_a_time(self, name: str) -> Candidate:
         """Rules that deal with one object of a class, learned where it is the last one pending, and an order."""
         cast, (parameter, it) = self.cast, self.cast.variable(name)
-        count = Term(Quantified("count", (parameter,), cast.is_pending(name, it)), 1, 1)
-        left = [bench.read([count], [{}], np.arange(bench.shown.known)).ravel() for bench in self._benches]
+        variants = demonstrations(list(practice(cast, self._benches, name, self._rng)))
+        benches, shown = [*self._benches, *(Bench(cast, each) for each in variants)], [*self._shown, *variants]
+        count = Term(over("count", parameter, cast.is_pending(name, it)), 1, 1)
+        left = [bench.read([count], [{}], np.arange(bench.shown.known)).ravel() for bench in benches]
         last = [np.flatnonzero(each <= 1) for each in left]
+        nearby = [states[each[states] <= 1] for states, each in zip(self._nearby, left)]
+        # Once practice has every place, the sources add only their own paths.
+        own = self._draw(last[: len(nearby)], 0.25 if variants else 1.5)
+        drawn = own + self._draw(last[len(nearby) :], 3)
         fixed, nearest = (cast.focus(name, each) for each in (False, True))
-        foci = [Focus(name, fixed)] if all(each.all() for each in left) else [None, Focus(name, fixed)]
-        examples = Examples(self._benches, frames(cast, foci, self._sets, name))
-        for index, (states, near) in enumerate(zip(self._draw(last, 1.5), self._nearby)):
-            examples.add(index, states)
-            examples.add(index, near[left[index][near] <= 1], most=4)
-        nearby = [near[each[near] <= 1] for near, each in zip(self._nearby, left)]
-        starts = [np.concatenate(each) for each in zip(self._draw(last, 0.1), self._draw(nearby, 0.05))]
-        rules = self._fit(examples, Trial(self._shown, starts, self._seed), lambda n, states: left[n][states] <= 1).rules
-
-        def ordered(predicate: str) -> _Candidate:
-            guards: dict[Expr, Expr] = {Call(fixed, (it,)): Call(predicate, (it,))}
-            changed = [_with_guards(rule, guards, may_drop=len(foci) == 1) for rule in rules]
-            return _Candidate(changed, self._from_start.judge(self._choosers(changed)))
-
-        # A fixed order cannot waver between two objects, so the nearest must be clearly better.
-        steady, greedy = ordered(fixed), ordered(nearest)
+        is_always_pending = all(each.all() for each in left)
+        foci = [Focus(name, fixed)] if is_always_pending else [None, Focus(name, fixed)]
+        examples = Examples(benches, frames(cast, foci, self._sets, name))
+        for index, states in (*enumerate(drawn), *enumerate(nearby)):
+            examples.add(index, states, most=4)
+        starts = [*map(np.concatenate, zip(self._draw(own, 0.1), self._draw(nearby, 0.05)))]
+        starts += [
+            np.concatenate([each.space.start[0][each.space.start[0] < each.known], states])
+            for each, states in zip(variants, self._draw(last[len(nearby) :], 0.25))
+        ]
+        rules = fit(examples, Trial(shown, starts, self._seed), [each <= 1 for each in left], self._rng)
+        steady, greedy = (
+            self._judged([_refocused(rule, Call(fixed, (it,)), Call(each, (it,)), is_always_pending) for rule in rules])
+            for each in (fixed, nearest)
+        )
         log("orders", steady.verdict[:2], greedy.verdict[:2])
-        is_better = greedy.verdict.failures <= steady.verdict.failures and _shortfall(greedy) < _shortfall(steady) - 0.05
-        return greedy if is_better else steady
+        is_safe = greedy.verdict.failures <= steady.verdict.failures
+        return greedy if is_safe and _shortfall(greedy) < _shortfall(steady) - _STEADY_WORTH else steady
 
-    def all_at_once(self) -> _Candidate:
+    def _examples_of_all(self) -> Examples:
+        foci = [Focus(name, self.cast.focus(name, nearest=True)) for name in self.cast.pending]
+        return Examples(self._benches, frames(self.cast, [None, *foci], self._sets, None))
+
+    def all_at_once(self) -> Candidate:
         """Rules that see every object, and may single out the nearest pending one of each class."""
-        cast, shown = self.cast, self._shown
-        foci = [Focus(name, cast.focus(name, nearest=True)) for name in cast.pending]
-        examples = Examples(self._benches, frames(cast, [None, *foci], self._sets, None))
+        shown, examples = self._shown, self._examples_of_all()
         paths = [walks.visited for walks in self._from_start.taught]
-        pools = self._draw([np.arange(each.known) for each in shown], 0.25), self._draw(self._nearby, 1), self._draw(paths, 0.5)
-        for pool, weight in zip(pools, (1, 2, 4)):
-            for index, states in enumerate(pool):
+        for pools, share, weight in ((self._known, 0.25, 1), (self._nearby, 1, 2), (paths, 0.5, 4)):
+            for index, states in enumerate(self._draw(pools, share)):
                 examples.add(index, states, weight, most=4)
         starts = [np.concatenate(each) for each in zip(initial_states(shown), self._draw(self._nearby, 0.05))]
-        rules = self._fit(examples, Trial(shown, starts, self._seed), lambda _, states: states >= 0).rules
-        return _Candidate(rules, self._from_start.judge(self._choosers(rules)))
+        everywhere = [np.ones(each.known, dtype=bool) for each in shown]
+        return self._judged(fit(examples, Trial(shown, starts, self._seed), everywhere, self._rng))
 
-    def _choosers(self, rules: Sequence[Rule]) -> list[Chooser]:
-        def chooser(bench: Bench) -> Chooser:
-            compiled = bench.compiled(rules)
-            return lambda states: compiled.decide(bench.shown.words(states)).actions
-
-        return [chooser(bench) for bench in self._benches]
-
-    def _fit(self, examples: Examples, trial: Trial, admits: Callable[[int, np.ndarray], np.ndarray]) -> _Candidate:
-        """Each round gives more weight to the mistakes that the last rules made when they were followed."""
-        best: _Candidate | None = None
-        for round in range(_ROUNDS):
-            log("examples", len(examples.weights))
-            tables, weights = examples.tables(), examples.weights.copy()
-            log("tables", [t.atoms.shape for t in tables])
-            judge = Judge(tables, weights, TYPICAL)
-            clauses = cover(tables, weights, _TOLERANCE * TYPICAL, 2 * _MOST_RULES)
-            log("covered", len(clauses))
-            clauses = judge.pruned(clauses, TYPICAL)
-            rules = examples.rules(clauses)
-            log("pruned", len(clauses))
-            choosers = self._choosers(rules)
-            verdict = trial.judge(choosers)
-            log("judged", verdict[:2])
-            if best is None or verdict.shortfall < _shortfall(best):
-                best, shorter = _Candidate(rules, verdict), [examples.rules(judge.pruned(clauses, p)) for p in _PRICES]
-            if verdict.shortfall <= _GOOD and not verdict.failures:
-                break
-            for index, (shown, walks) in enumerate(zip(self._shown, verdict.walks)):
-                known = walks.visited < shown.known
-                # Once for each walker, or a loop would outweigh everything else.
-                states = np.unique(walks.walkers[known] * shown.known + walks.visited[known]) % shown.known
-                states = self._rng.permutation(states[admits(index, states)])[: self._budgets[index]]
-                chosen = choosers[index](states)
-                is_wrong = (chosen < 0) | (shown.losses(states)[np.arange(len(states)), chosen] > 0)
-                examples.add(index, states, most=1)
-                examples.add(index, states[is_wrong], 4 * 2**round, most=4)
-        assert best
-        for rules in (each for each in shorter if 0 < len(each) < len(best.rules)):
-            verdict = trial.judge(self._choosers(rules))
-            log("shorter", len(rules), verdict[:2])
-            if verdict.failures <= best.verdict.failures and verdict.shortfall <= _shortfall(best) + _SLACK:
-                return _Candidate(rules, verdict)
-        return best
+    def summary(self, most: int) -> list[Rule]:
+        examples = self._examples_of_all()
+        for index, states in enumerate(self._draw(self._known, 1)):
+            examples.add(index, states)
+        # Every mistake counts alike here, as it does in the figures shown beside a summary.
+        tables = [table._replace(losses=np.minimum(table.losses, 1)) for table in examples.tables()]
+        judge, size = Judge(tables, examples.weights, 1), len(examples.weights)
+        lists = (cover(tables, examples.weights, size * share, most) for share in (0.1, 0.02, 0.004, 0.001))
+        best = min(lists, key=lambda clauses: int(judge.losses(clauses).sum()))
+        return examples.rules(judge.pruned(best, size * 0.002))
 
     def text(self, rules: Sequence[Rule]) -> OptionsText:
         derived = self.cast.glossary.used_by(rule.condition for rule in rules)
         return OptionsText("rules", self.cast.domain.name, {"rules": tuple(rules)}, derived)
 
 
-def _with_guards(rule: Rule, guards: dict[Expr, Expr], may_drop: bool) -> Rule:
-    """With its guard replaced or, if `may_drop` and nothing else is about the guard's variable, left out."""
-    from pod_logic.discovery.lifting.attributes.building import all_of
-    from pod_logic.language.syntax import free_variables
+def _refocused(rule: Rule, old: Expr, new: Expr, always_holds: bool) -> Rule:
+    """With one guard for another. A guard that some object always meets is left out if nothing else needs the object."""
     parts = conjuncts(rule.condition)
-    others = [part for part in parts if part not in guards]
+    others = [part for part in parts if part != old]
     used = frozenset().union(*map(free_variables, [*others, *rule.args]))
-    kept = [guards.get(part, part) for part in parts if part in others or not may_drop or free_variables(part) & used]
-    used = used.union(*map(free_variables, kept))
-    return Rule(tuple(each for each in rule.parameters if each.name in used), all_of(kept), rule.action, rule.args)
+    if old in parts and (free_variables(old) <= used or not always_holds):
+        return replace(rule, condition=all_of([new, *others]))
+    return replace(rule, parameters=tuple(p for p in rule.parameters if p.name in used), condition=all_of(others))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pod_logic.discovery.lifting.attributes.building import all_of, any_of, op, opposite, over
+from pod_logic.discovery.lifting.building import all_of, any_of, op, opposite, over
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.covering import Judge, cover
-from pod_logic.discovery.lifting.attributes.examples import TYPICAL, graded, table_of
+from pod_logic.discovery.lifting.attributes.examples import TYPICAL, Tabulation, graded
 from pod_logic.discovery.lifting.attributes.frames import Bench, Frame, joined, parameter_variable
 from pod_logic.language.definitions import ActionSchema
 from pod_logic.language.syntax import FALSE, TRUE, Call, Expr, Parameter, Var, free_variables
@@ -44,7 +44,10 @@ def _membership(
         sets = {n: action.args[position] for n, action in enumerate(bench.shown.actions) if action.name == schema.name}
         choices = {}
         for name in bench.world.members(member.type):
-            sides = [[n for n, each in sets.items() if isinstance(each, frozenset) and (name in each) == side] for side in (False, True)]
+            sides = [
+                [n for n, each in sets.items() if isinstance(each, frozenset) and (name in each) == side]
+                for side in (False, True)
+            ]
             best = np.column_stack([losses[:, side].min(axis=1, initial=np.inf) for side in sides])
             with np.errstate(invalid="ignore"):
                 choices[name,] = best - best.min(axis=1, keepdims=True)
@@ -52,7 +55,8 @@ def _membership(
     rows = joined(parts)
     # One scale for all rows, since each holds just one mistake.
     losses = graded(rows.losses.reshape(1, -1)).reshape(-1, 2)
-    table, literals = table_of(frame, rows._replace(states=np.arange(len(losses)), losses=losses))
+    made = Tabulation(frame, rows._replace(states=np.arange(len(losses)), losses=losses))
+    table, literals = made.table, made.literals
     weights = np.ones(len(losses), dtype=np.int64)
     clauses = cover([table], weights, 0.01 * len(weights), 2 * _MOST_CLAUSES)
     body: Expr = FALSE

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from pod_logic.discovery.lifting.attributes.building import all_of, op, over, read, shifted, variable
+from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
 from pod_logic.discovery.lifting.attributes.cast import Cast, Subject
-from pod_logic.discovery.lifting.attributes.terms import COUNT, PLACE, RELATIVE, Term
+from pod_logic.discovery.lifting.attributes.terms import PLACE, RELATIVE, Term
 from pod_logic.language.syntax import Call, Expr
 from pod_logic.language.types import INT, Int, Objects
 
@@ -20,24 +20,20 @@ class _Kind:
         self._tests = [cast.is_pending(name, self._it)] if only_pending else []
         self._coordinates = [variable(f"?{axis}", INT) for axis in axes]
 
-    def _placed(self, orders: Sequence[str | None]) -> Expr:
+    def _placed(self, orders: Sequence[str]) -> Expr:
         compared = zip(orders, self._axes, self._coordinates)
-        return all_of([*(op(order, read(axis, self._it), at) for order, axis, (_, at) in compared if order), *self._tests])
+        return all_of([*(op(order, read(axis, self._it), at) for order, axis, (_, at) in compared), *self._tests])
 
     def at(self, point: Sequence[Expr]) -> Expr:
         body = over("exists", self._parameter, self._placed("=="))
         parameters = [each for each, _ in self._coordinates]
         return Call(self._cast.glossary.define(f"{self._label}-at", parameters, body), tuple(point))
 
-    def count(self, along: int, order: str, point: Sequence[Expr], in_line: bool) -> Expr:
-        """How many lie on one side of a point: on its line, or anywhere."""
-        orders = [order if n == along else "=" if in_line else None for n in range(len(point))]
-        used = [n for n, each in enumerate(orders) if each]
-        name = f"{self._label}-count-{'lower' if order == '<' else 'higher'}-{self._axes[along]}"
-        body = over("count", self._parameter, self._placed(orders))
-        parameters = [self._coordinates[n][0] for n in used]
-        name = self._cast.glossary.define(f"{name}-in-line" if len(used) > 1 else name, parameters, body, INT)
-        return Call(name, tuple(point[n] for n in used))
+    def _before(self, along: int, point: Sequence[Expr]) -> Expr:
+        """How many lie before a point, on the line through it along one axis."""
+        body = over("count", self._parameter, self._placed(["<" if n == along else "=" for n in range(len(point))]))
+        name, parameters = f"{self._label}-count-before-{self._axes[along]}", [each for each, _ in self._coordinates]
+        return Call(self._cast.glossary.define(name, parameters, body, INT), tuple(point))
 
     def clear(self, along: int, start: Sequence[Expr], end: Expr) -> Expr:
         """None lies on the straight line from a point to another value of one coordinate."""
@@ -45,7 +41,7 @@ class _Kind:
         first: list[Expr] = [each for _, each in self._coordinates]
         ends = [first, [last if n == along else each for n, each in enumerate(first)]]
         # Two counts, each over a point, compile to small tables. One test over the whole line would not.
-        same = op("=", *(self.count(along, "<", point, in_line=True) for point in ends))
+        same = op("=", *(self._before(along, point) for point in ends))
         body = all_of([same, *(op("not", self.at(point)) for point in ends)])
         parameters = [*(each for each, _ in self._coordinates), parameter]
         name = self._cast.glossary.define(f"no-{self._label}-along-{self._axes[along]}", parameters, body)
@@ -61,9 +57,6 @@ def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
         kind, here = _Kind(cast, name, axes, name in cast.pending), [read(axis, agent.term) for axis in axes]
         is_scenery = not cast.changing(name)
         yield from _near(kind, here, 1 if is_scenery or name in cast.pending else 2, _headings(cast, agent))
-        if not is_scenery:
-            for along, order, in_line in product(range(len(axes)), "<>", (False, True)):
-                yield Term(kind.count(along, order, here, in_line), COUNT, 1)
         for other in (each for each in (*cast.subjects, *own) if each != agent and cast.axes(each.type) == axes):
             there = [read(axis, other.term) for axis in axes]
             if other in own and set(axes) & set(cast.changing(str(other.type))):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
-from pod_logic.discovery.lifting.attributes.building import all_of, op, over, read, shifted, variable
+from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
 from pod_logic.discovery.lifting.attributes.cast import Cast, Subject, has_value, values_of
 from pod_logic.discovery.lifting.attributes.surroundings import surroundings
 from pod_logic.discovery.lifting.attributes.terms import COUNT, OWN, PLACE, RELATIVE, Term, terms_of
@@ -12,6 +12,7 @@ from pod_logic.language.definitions import Signature
 from pod_logic.language.printer import node_text
 from pod_logic.language.syntax import (
     TOTALS,
+    TRUE,
     Apply,
     Call,
     Choose,
@@ -63,9 +64,11 @@ def vocabulary(cast: Cast, variables: Sequence[Parameter], heads: Sequence[Head]
         *_crowds(cast, own),
         *surroundings(cast, own),
     ]
-    known = frozenset(each.term.name for each in subjects if isinstance(each.term, Var))
-    tested = [term for head in heads for term in _tested(cast, head, known) if not unseen or is_visible(term)]
-    return list({term.expr: term for term in [*tested, *filter(is_visible, general)]}.values())
+    general += [term for head in heads for term in _tested(cast, head, variables)]
+    terms: dict[Expr, Term] = {}
+    for term in filter(is_visible, general):
+        terms.setdefault(term.expr, term)
+    return list(terms.values())
 
 
 def _fits(cast: Cast, type: Type, wanted: Type) -> bool:
@@ -95,8 +98,7 @@ def _reference(cast: Cast, term: Expr, type: Objects, subjects: Sequence[Subject
     yield from (Term(op("=", term, each.term), OWN) for each in subjects if _fits(cast, each.type, type))
     for name, inner in cast.attributes(type).items():
         for each in terms_of(read(name, term), inner, RELATIVE):
-            guarded = op("if", is_none, -1, each.expr) if each.scale else op("and", op("not", is_none), each.expr)
-            yield each._replace(expr=guarded)
+            yield each._replace(expr=op("if", is_none, -1 if each.scale else False, each.expr))
 
 
 def _goal_number(cast: Cast, subject: Subject, name: str, type: Int, subjects: Sequence[Subject]) -> Iterator[Term]:
@@ -173,27 +175,44 @@ def _crowds(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
             if members and is_numeric(held):
                 for word, order in (("lowest", "<"), ("highest", ">")):
                     rival, other = variable("?other", name)
-                    beats = all_of([cast.is_pending(name, other), op(order, read(attribute, other), read(attribute, it))])
+                    beats = all_of(
+                        [cast.is_pending(name, other), op(order, read(attribute, other), read(attribute, it))]
+                    )
                     extreme = define(f"{word}-{attribute}", [parameter], op("not", over("exists", rival, beats)))
                     yield from (Term(Call(extreme, (member,)), RELATIVE) for member in members)
         if members and cast.agent and cast.axes(type, cast.agent.type):
             yield from (Term(Call(cast.focus(name, nearest=True), (member,)), RELATIVE) for member in members)
 
 
-def _tested(cast: Cast, head: Head, known: frozenset[str]) -> Iterator[Term]:
-    """The conditions on which an action's own effects depend, and their parts."""
+def effect_test(cast: Cast, head: Head, variables: Sequence[Parameter]) -> Expr:
+    """The first condition on which an action's effects depend, or `true`."""
+    known = frozenset(each.name for each in (*variables, *cast.singles))
+    condition = next(_conditions(cast, head), TRUE)
+    is_usable = free_variables(condition) <= known and cast.is_portable(condition)
+    return _named(cast, head, "can-{}", condition, variables) if is_usable else TRUE
+
+
+def _tested(cast: Cast, head: Head, variables: Sequence[Parameter]) -> Iterator[Term]:
+    """The conditions on which an action's effects depend, and their parts."""
+    known = frozenset(each.name for each in (*variables, *cast.singles))
+    for condition in islice(_conditions(cast, head), _MOST_APPLICATIONS):
+        for part in (condition, *conjuncts(condition.body if isinstance(condition, Quantified) else condition)):
+            if free_variables(part) <= known and cast.is_portable(part):
+                yield Term(_named(cast, head, "{}-test", part, variables), RELATIVE)
+
+
+def _named(cast: Cast, head: Head, pattern: str, condition: Expr, variables: Sequence[Parameter]) -> Expr:
+    if len(node_text(condition)) <= _LONGEST_INLINE or isinstance(condition, Call):
+        return condition
+    words = [head.action, *(node_text(arg) for arg in head.args if isinstance(arg, Const))]
+    parameters = [each for each in (*variables, *cast.singles) if each.name in free_variables(condition)]
+    return cast.glossary.call(pattern.format("-".join(words)), parameters, condition)
+
+
+def _conditions(cast: Cast, head: Head) -> Iterator[Expr]:
     schema = cast.domain.actions[head.action]
     given = {each.name: arg for each, arg in zip(schema.parameters, head.args)}
-    guards = islice(_guards(cast, schema.effect, given), _MOST_APPLICATIONS)
-    for index, condition in enumerate(map(_folded, [*guards, substitute(schema.precondition, given)])):
-        inner = conjuncts(condition.body if isinstance(condition, Quantified) else condition)
-        for part in dict.fromkeys([condition, *inner]):
-            if free_variables(part) <= known and cast.is_portable(part):
-                if len(node_text(part)) > _LONGEST_INLINE and not free_variables(part):
-                    words = [head.action, *(node_text(arg) for arg in head.args if isinstance(arg, Const))]
-                    name = "-".join(["can", *words] if index == 0 and part is condition else [*words, "test"])
-                    part = cast.glossary.call(name, [], part) if not isinstance(part, Call) else part
-                yield Term(part, OWN if index == 0 else RELATIVE)
+    return map(_folded, _guards(cast, schema.effect, given))
 
 
 def _guards(cast: Cast, effect: Effect, given: dict[str, Expr]) -> Iterator[Expr]:
