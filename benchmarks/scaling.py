@@ -1,5 +1,6 @@
 """Every command as a whole process, on a small input and on one at least ten times larger."""
 
+import json
 import random
 import sys
 import tempfile
@@ -8,7 +9,12 @@ from pathlib import Path
 from harness import POD_LOGIC, process
 from peers import GRIPPER, gripper_problem
 
-import pod_logic as pod
+from pod_logic.model.loading import Loader
+
+
+def taxi(passengers):
+    # A child process inherits its parent's peak memory, so this one keeps clear of the engine.
+    return Loader().task("taxi/city", {"passengers": passengers, "seed": 5}).to_text()
 
 
 def network(machines):
@@ -72,7 +78,7 @@ def river(dams):
 
 
 INPUTS = {
-    "taxi": (lambda n: pod.load("taxi/city", passengers=n, seed=5).to_text(), 5, 9),
+    "taxi": (taxi, 5, 9),
     "gripper": (lambda n: GRIPPER + gripper_problem(n), 7, 10),
     "network": (network, 7, 10),
     "marsh": (marsh, 40, 128),
@@ -104,8 +110,8 @@ def main(folder, wanted):
         paths = [folder / f"{name}-{size}.oomdp" for size in sizes]
         for path, size in zip(paths, sizes):
             path.write_text(write(size))
-        graphs = [pod.solve(pod.load(path)).graph for path in paths]
-        print(f"{name}: " + " and ".join(f"{graph.size:,} states with {graph.pair_total:,} pairs" for graph in graphs))
+        states = (json.loads(process([*POD_LOGIC, "solve", path, "--json"]).output)["states"] for path in paths)
+        print(f"{name} {sizes[0]} and {sizes[1]}: " + " and ".join(f"{count:,}" for count in states) + " states")
         for label, command in commands.items():
             cells = []
             for path in paths:

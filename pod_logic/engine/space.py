@@ -217,7 +217,7 @@ class StateSpace:
             self._grow(("actions", "targets", *["rewards"] * bool(self.task.objective.total)), first, self.pair_total)
         elif status == step.NEEDS_OUTCOMES:
             used = int(store.counters[OUTCOMES]) + 1
-            self._grow(_OUTCOME_ARRAYS, used + first, used)
+            self._grow(_OUTCOME_ARRAYS, used + first, min(used, len(store.successors)))
             # A distribution has at least two outcomes, so this keeps the table at most half full.
             self._rehash("distribution_slots", len(self.store.successors))
         elif status == step.NEEDS_ROWS:

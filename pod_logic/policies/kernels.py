@@ -151,6 +151,16 @@ def _emit(
     return count
 
 
+@inline
+def _are_twins(scene: Scene, state: int, position: int) -> bool:
+    """Whether an object is just like the one before it, so that it would find the same abstract states again."""
+    a, b = scene.order[state, position - 1], scene.order[state, position]
+    related = (
+        scene.first_relation[a + 1] > scene.first_relation[a] or scene.first_relation[b + 1] > scene.first_relation[b]
+    )
+    return scene.records[state, a] == scene.records[state, b] and not related
+
+
 @helper
 def _search(
     scene: Scene,
@@ -187,6 +197,8 @@ def _search(
             tried[level] += 1
             candidate = scene.order[state, position]
             if level_of[candidate] >= 0:
+                continue
+            if later >= 0 and position > low and not sampling and _are_twins(scene, state, position):
                 continue
             steps -= 1
             level_of[candidate], positions[level] = level, position

@@ -1,6 +1,6 @@
 """Policy iteration: maximises expected total reward, which covers goal probability, cost and discounted return."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,13 +8,12 @@ from pod_logic.progress import track
 from pod_logic.solving import kernels
 from pod_logic.solving.graph import Graph
 
-_WARM_UP_SWEEPS = 100
-_IMPROVING_SWEEPS = 20
+_IMPROVING_SWEEPS = 30
 _ROUNDS = 2000
 _ACCURACY = 1e-14
 # Past this many sweeps a sparse factorisation is cheaper, unless the system is large enough to fill in badly.
 _EVALUATION_SWEEPS = 400
-_LARGE_SYSTEM, _LARGE_SYSTEM_SWEEPS = 50_000, 20_000
+_LARGE_SYSTEM, _LARGE_SYSTEM_SWEEPS = 200_000, 5000
 _SPAN_ROUNDS, _SPAN_SWEEPS = 200, 16
 
 
@@ -32,25 +31,48 @@ def optimise(
     switching only for a strict gain, never closes a loop, even a free one.
     """
     values = values.astype(float)
-    order = _sweep_order(graph, free, allowed)
     policy = np.full(graph.size, -1, dtype=np.int32)
-    for _ in range(_WARM_UP_SWEEPS):
-        if not kernels.improve(graph.store, order, allowed, rewards, discount, values, policy):
-            break
     if discount == 1:
-        looping = free & (graph.attractor(~free, _mask(graph, policy)).steps < 0)
-        policy[looping] = graph.attractor(~looping, allowed).policy[looping]
+        _make_proper(graph, policy, free, allowed)
+    else:
+        _improve(graph, _sweep_order(graph, free, allowed), allowed, rewards, discount, values, policy)
+    sweeping = True
     with track("Solving") as advance:
         for done in range(_ROUNDS):
             order = _sweep_order(graph, free, _mask(graph, policy))
-            _evaluate(graph, order, policy, rewards, discount, values)
-            if not kernels.improve(graph.store, order, allowed, rewards, discount, values, policy):
-                return Values(values, bool(np.isfinite(values[free]).all()))
-            for _ in range(_IMPROVING_SWEEPS):
-                if not kernels.improve(graph.store, order, allowed, rewards, discount, values, policy):
-                    break
+            # Once sweeps have proved too slow for one policy, they would be for the next.
+            sweeping = sweeping and _evaluate(graph, order, policy, rewards, discount, values)
+            if not sweeping:
+                from pod_logic.solving.elimination import eliminate
+
+                eliminate(graph, order, policy[order], rewards, discount, values)
+            if not np.isfinite(values).all():
+                break
+            if not _improve(graph, order, allowed, rewards, discount, values, policy):
+                return Values(values, True)
             advance(done)
     return Values(values, False)
+
+
+def _improve(graph: Graph, *arguments: Any) -> bool:
+    """Sweep while states keep switching action. Return whether any did."""
+    for sweep in range(_IMPROVING_SWEEPS):
+        if not kernels.improve(graph.store, *arguments):
+            return sweep > 0
+    return True
+
+
+def _make_proper(graph: Graph, policy: np.ndarray, free: np.ndarray, allowed: np.ndarray) -> None:
+    """Change the pairs of the states that would never leave `free`: to what nears the ends most, or else at all."""
+    for by_distance in (True, False):
+        looping = graph.attractor(~free, _mask(graph, policy)).steps < 0
+        if not looping.any():
+            return
+        attractor = graph.attractor(~looping, allowed)
+        if by_distance:
+            policy[looping] = graph.maximise(np.where(allowed, -graph.expect(attractor.steps), -np.inf))[1][looping]
+        else:
+            policy[looping] = attractor.policy[looping]
 
 
 def _mask(graph: Graph, policy: np.ndarray) -> np.ndarray:
@@ -69,8 +91,8 @@ def _sweep_order(graph: Graph, free: np.ndarray, allowed: np.ndarray) -> np.ndar
 
 def _evaluate(
     graph: Graph, order: np.ndarray, policy: np.ndarray, rewards: np.ndarray, discount: float, values: np.ndarray
-) -> None:
-    """Set `values` to the policy's, stopping on a bound on the error rather than on a small change."""
+) -> bool:
+    """Sweep `values` towards the policy's. Return whether a bound on the error, not just a small change, was met."""
     before = values[order]
     staying = np.zeros(graph.size)
     staying[order] = 1
@@ -80,25 +102,8 @@ def _evaluate(
             now = values[order]
             first_error = np.abs(now - before).max(initial=0) / (1 - most)
             if (staying[order] * first_error <= _ACCURACY * np.abs(now) + 1e-40).all():
-                return
-    _solve_directly(graph, order, policy, rewards, discount, values)
-
-
-def _solve_directly(
-    graph: Graph, order: np.ndarray, policy: np.ndarray, rewards: np.ndarray, discount: float, values: np.ndarray
-) -> None:
-    from scipy import sparse
-    from scipy.sparse.linalg import splu
-
-    rows, successors, probabilities = graph.transitions(policy[order])
-    moves = successors != order[rows]
-    rows, successors, probabilities = rows[moves], successors[moves], discount * probabilities[moves]
-    flow = sparse.csc_array((probabilities, (rows, successors)), shape=(len(order), graph.size))
-    factors = splu(sparse.csc_array(sparse.diags_array(1 - discount + flow.sum(axis=1)) - flow[:, order]))
-    # Each pass corrects by a residual built from differences, which stays accurate when the chain barely leaks.
-    for _ in range(3):
-        drift = np.bincount(rows, probabilities * (values[successors] - values[order][rows]), len(order))
-        values[order] += factors.solve(rewards[policy[order]] - (1 - discount) * values[order] + drift)
+                return True
+    return False
 
 
 def discounted(graph: Graph, rewards: np.ndarray, discount: float, dead_end: float, tolerance: float = 1e-11) -> Values:

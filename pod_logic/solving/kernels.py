@@ -1,5 +1,7 @@
 """Sweeps over a fully explored store. A policy gives each state's pair, or -1."""
 
+from typing import NamedTuple
+
 from numpy import uintp
 
 from pod_logic.engine.jit import inline, kernel
@@ -197,3 +199,40 @@ def improve(
             switches += 1
         values[state] = current
     return switches
+
+
+class Sparse(NamedTuple):
+    starts: Array
+    columns: Array
+    entries: Array
+
+
+@kernel
+def eliminate(moves: Sparse, lower: Sparse, upper: Sparse, earned: Array, exits: Array, work: Array, row: int) -> int:
+    """Rewrite rows from `row` on so that each moves only to later ones, for a time slice. Return the next row.
+
+    After the last row, substitute back, which leaves the values in `earned`.
+    """
+    effort = 0
+    while row < len(earned) and effort < 2**27:
+        for k in range(moves.starts[row], moves.starts[row + 1]):
+            work[moves.columns[k]] += moves.entries[k]
+        for earlier in lower.columns[lower.starts[row] : lower.starts[row + 1]]:
+            share, work[earlier] = work[earlier], 0.0
+            earned[row] += share * earned[earlier]
+            exits[row] += share * exits[earlier]
+            for k in range(uintp(upper.starts[earlier]), uintp(upper.starts[earlier + 1])):
+                work[uintp(upper.columns[k])] += share * upper.entries[k]
+            effort += upper.starts[earlier + 1] - upper.starts[earlier]
+        leaving, work[row] = exits[row], 0.0
+        for k in range(upper.starts[row], upper.starts[row + 1]):
+            leaving += work[upper.columns[k]]
+        for k in range(upper.starts[row], upper.starts[row + 1]):
+            upper.entries[k], work[upper.columns[k]] = work[upper.columns[k]] / leaving, 0.0
+        earned[row] /= leaving
+        exits[row] /= leaving
+        row += 1
+    for state in range(row - 1 if row == len(earned) else -1, -1, -1):
+        for k in range(upper.starts[state], upper.starts[state + 1]):
+            earned[state] += upper.entries[k] * earned[upper.columns[k]]
+    return row

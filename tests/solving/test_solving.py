@@ -88,6 +88,24 @@ def test_a_long_random_walk_takes_n_times_n_plus_one_steps():
     assert pod.solve(task).expected_cost == pytest.approx(500 * 501, rel=1e-9)
 
 
+def test_a_walk_against_the_current_keeps_its_digits():
+    # Climbing from k takes t(k) = 10 + 9 t(k - 1) steps. No factorisation of I - P survives 10^38 of them.
+    step = "(probabilistic 0.1 (increase (at) 1) 0.9 (when (> (at) 0) (decrease (at) 1)))"
+    task = single(f"(:functions (at)) (:action go :effect {step})", "(:init (= (at) 0)) (:goal (= (at) 40))")
+    assert pod.solve(task).expected_cost == pytest.approx(
+        sum(10 * (9 ** (k + 1) - 1) // 8 for k in range(40)), rel=1e-9
+    )
+
+
+def test_a_far_goal_is_found_past_an_action_that_drifts_away():
+    drift = "(probabilistic 0.1 (increase (at) 1) 0.9 (when (> (at) 0) (decrease (at) 1)))"
+    stride = "(probabilistic 0.75 (increase (at) 1) 0.25 (when (> (at) 0) (decrease (at) 1)))"
+    domain = f"(:functions (at)) (:action drift :effect {drift}) (:action stride :effect {stride})"
+    # Striding up from k takes 2 - (2/3) / 3^k steps.
+    solution = pod.solve(single(domain, "(:init (= (at) 0)) (:goal (= (at) 2000))"))
+    assert solution.converged and solution.expected_cost == pytest.approx(2 * 2000 - 1, rel=1e-9)
+
+
 def test_a_tiny_probability_keeps_its_digits():
     rows = [[(1, {n + 1: 0.01, 99: 0.99})] for n in range(10)]
     assert pod.solve(explicit(rows, 10)).goal_probability == pytest.approx(1e-20, rel=1e-9, abs=0)
