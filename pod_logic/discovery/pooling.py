@@ -105,14 +105,14 @@ def pooled(tables: Sequence[Policy]) -> Pool:
     # Rows that all take one action agree wherever their states do.
     blank = replace(pairs, actions=(Action(pairs.actions[0].name, ()),), choices=np.zeros_like(pairs.choices))
     distinct = blank.take(np.unique(blank.cells, axis=0, return_index=True)[1])
-    states = np.unique(_first_agreeing(blank, distinct), return_inverse=True)[1]
+    states = np.unique(first_agreeing(blank, distinct), return_inverse=True)[1]
     order = np.lexsort((pairs.choices, states))
     pairs = pairs.take(order)
-    return Pool(pairs, states[order], [_first_agreeing(table, pairs) for table in tables])
+    return Pool(pairs, states[order], [first_agreeing(table, pairs) for table in tables])
 
 
-def _first_agreeing(table: Policy, within: Policy) -> np.ndarray:
-    """Where identical objects make several rows alike, the first stands for all."""
+def first_agreeing(table: Policy, within: Policy) -> np.ndarray:
+    """For each row, the first that agrees with it, or `len(within)`. Identical objects can make several agree."""
     first = np.full(len(table), len(within))
     np.minimum.at(first, *agreeing_rows(table, within).T)
     return first
