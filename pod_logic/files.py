@@ -16,7 +16,8 @@ def read_text(path: PathLike) -> str:
     """The text of a UTF-8 or UTF-16 file. Other bytes, as in Latin-1 comments, become U+FFFD."""
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            # A pipe has no size.
+            data = file.read(min(os.fstat(file.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise PodLogicError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:

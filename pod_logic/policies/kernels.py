@@ -15,6 +15,8 @@ from pod_logic.engine.kernels.store import home
 EXHAUSTIVE_STEPS = 600
 SAMPLES = 24
 _SAMPLE_STEPS = 150
+# States in one time slice, and how many of them a sampled one counts as.
+_SLICE, _SAMPLING_COST = 8192, 64
 # Ties between mean Q-values are judged to this share of their size.
 _TIE = 1e-9
 
@@ -220,7 +222,7 @@ def match(
     scene: Scene, index: Index, search: Search, starts: Array, pair_keys: Array, seed: int, state: int, found: Array
 ) -> tuple[int, int]:
     """List matches from `state` on, until `found` or a time slice is full. Return the next state and the count."""
-    count, stop = 0, min(len(scene.cells), state + 8192)
+    count, stop = 0, min(len(scene.cells), state + _SLICE)
     while state < stop:
         first, end, after = starts[state], starts[state + 1], count
         search.prefixes[0] = mix(scene.records[state, -1]) | 1
@@ -231,7 +233,7 @@ def match(
             after = _search(scene, index, search, state, pair_keys, first, end, found, count, count < 0)
             if after < 0:
                 # Every state starts its samples from the same mappings, so that the option keeps to one purpose.
-                after = count
+                after, stop = count, max(state + 1, stop - _SAMPLING_COST)
                 for sample in range(SAMPLES):
                     search.rng[0] = mix(seed + sample)
                     after = _search(scene, index, search, state, pair_keys, first, end, found, after, count >= 0)

@@ -5,10 +5,13 @@ Grassmann, Taksar and Heyman never subtracts, so it stays accurate however slow 
 order of elimination and says where fill-in goes.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from pod_logic.progress import interruptibly
 from pod_logic.solving import kernels
 from pod_logic.solving.graph import Graph
 
@@ -30,7 +33,7 @@ def eliminate(
     earned, exits = rewards[pairs] + flow @ (outside * values), 1 - discount + flow @ outside
     inside = flow[:, states]
     dominant = sparse.csc_array((1 + 1e-6) * sparse.eye_array(len(states)) - inside)
-    factors = splu(dominant, permc_spec="COLAMD", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    factors = interruptibly(partial(splu, dominant, diag_pivot_thresh=0, options={"SymmetricMode": True}))
     order = np.argsort(factors.perm_c)
     moves, lower, upper = map(_arrays, (inside[order][:, order], sparse.tril(factors.L, -1), sparse.triu(factors.U, 1)))
     earned, exits, work = earned[order], exits[order], np.zeros(len(states))
