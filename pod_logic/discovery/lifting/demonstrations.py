@@ -25,7 +25,7 @@ Chooser = Callable[[np.ndarray], np.ndarray]
 # Q-values that differ by less than this share are tied.
 _TIE = 1e-9
 # A walk lists this many initial states at most.
-_STARTS = 64
+_STARTS = 256
 
 
 class Walks(NamedTuple):

@@ -1,12 +1,11 @@
-"""The parts that objects play in the sources: who acts, what stands alone, and what must be dealt with one by one."""
+"""The parts that objects play in the sources: who acts, what stands alone, and what comes in crowds."""
 
 from collections.abc import Iterator, Sequence
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.building import Glossary, all_of, any_of, op, opposite, over, read, variable
+from pod_logic.discovery.lifting.building import Glossary, op, opposite, variable
 from pod_logic.discovery.lifting.demonstrations import Demonstration, Walks
 from pod_logic.language.syntax import (
     TRUE,
@@ -21,9 +20,11 @@ from pod_logic.language.syntax import (
     substitute,
     walk,
 )
-from pod_logic.language.types import BOOL, INT, Enum, Int, Objects, Type, Value
+from pod_logic.language.types import BOOL, Enum, Int, Objects, Type, Value
 from pod_logic.model.task import Task
 from pod_logic.policies.columns import reader_of
+
+_FEW, _MOST_SUBJECTS = 4, 6
 
 
 class Subject(NamedTuple):
@@ -31,6 +32,15 @@ class Subject(NamedTuple):
 
     term: Expr
     type: Type
+
+
+class History(NamedTuple):
+    """Some cells of the states along the paths of one demonstration."""
+
+    task: Task
+    owners: list[Value]
+    cells: np.ndarray  # [step, owner]
+    begins: np.ndarray  # [step]: whether a path begins there
 
 
 def has_value(term: Expr, value: Value) -> Expr:
@@ -50,24 +60,21 @@ class Cast:
         self.glossary = Glossary(tasks[0].domain, {name for task in tasks for name in task.world.objects})
         self.domain = domain = self.glossary.domain
         present = {types[0] for task in tasks for types in task.world.objects.values()}
-        classes = [name for name in domain.parents if name in present]
+        self.classes = classes = [name for name in domain.parents if name in present]
         constant = {types[0] for types in domain.constants.values()}
-        asked = {name: self._asked_of(name) for name in classes if name not in constant}
-        alone = [name for name in classes if all(len(self.members(task, name)) == 1 for task in tasks)]
         changing = [name for name in classes if self.changing(name)]
-        alone = [name for name in alone if not (self._is_counted(name) and len(changing) > 1)]
-        # The variable that stands for the only object of a class.
-        self.singles = [variable(f"?{name}", name)[0] for name in alone if name not in constant]
-        self.subjects = [Subject(Const(name), Objects(types[:1])) for name, types in domain.constants.items()][:8]
-        self.subjects += [Subject(Var(each.name), each.type) for each in self.singles]
+        # A class that the goal ranges over may have more objects elsewhere, unless it is all that acts.
+        counted = [name for name in changing if len(changing) > 1 and next(self.asked_of_all(name), None)]
+        once = (name for name in classes if all(len(self.members(task, name)) == 1 for task in tasks))
+        alone = [name for name in once if name not in counted]
         self.crowds = [name for name in classes if name not in alone]
-        movers = (each for each in self.subjects if set(self.axes(each.type)) & set(self.changing(str(each.type))))
-        self.agent = next(movers, None)
+        # The variable that stands for the only object of a class.
+        self.singles = [variable(f"?{name}", name)[0] for name in alone if name not in constant][:_MOST_SUBJECTS]
+        constants = [Subject(Const(name), Objects(types[:1])) for name, types in domain.constants.items()]
+        self.subjects = constants[:_MOST_SUBJECTS] + [Subject(Var(each.name), each.type) for each in self.singles]
+        self.agent = max(filter(self._moves, self.subjects), key=self._moves, default=None)
         # For a class, the derived predicate that says that one of its objects has yet to be dealt with.
         self.pending: dict[str, str] = {}
-        for name in self.crowds:
-            if body := asked.get(name) or next(self._irreversible(name), None):
-                self.pending[name] = self.glossary.define(f"pending-{name}", [self.variable(name)[0]], body)
 
     @staticmethod
     def members(task: Task, name: str) -> Sequence[Value]:
@@ -99,7 +106,7 @@ class Cast:
     def is_pending(self, name: str, term: Expr) -> Expr:
         return Call(self.pending[name], (term,)) if name in self.pending else TRUE
 
-    def _for_all(self, name: str) -> Iterator[Expr]:
+    def asked_of_all(self, name: str) -> Iterator[Expr]:
         """What the goal of every source asks of each object of a class."""
         goals = [task.world.settings.goal or TRUE for task in self.tasks]
         parts = [part for part in conjuncts(goals[0]) if all(part in conjuncts(goal) for goal in goals)]
@@ -118,9 +125,6 @@ class Cast:
         names = {node.value for node in walk(expr) if isinstance(node, Const)} - self.domain.constants.keys()
         return not any(name in task.world.objects for task in self.tasks for name in names)
 
-    def _is_counted(self, name: str) -> bool:
-        return next(self._for_all(name), None) is not None
-
     def is_asked(self, symbol: str, name: str | None = None) -> bool:
         """Whether some goal has a literal of this symbol, about an object of the class if one is named."""
         tables = [(task, task.evaluator.goal_tables.get(symbol)) for task in self.tasks]
@@ -131,72 +135,26 @@ class Cast:
             for args in table.rows
         )
 
-    def _asked_of(self, name: str) -> Expr | None:
-        """The condition that the goal still wants something of an object."""
-        if parts := list(self._for_all(name)):
-            return opposite(all_of(parts))
-        for attribute, type in self.attributes(Objects((name,))).items():
-            if attribute in self.changing(name) and self.is_asked(attribute, name):
-                parameter, value = variable("?wanted", type)
-                literal = op("=", read(attribute, self.variable(name)[1]), value)
-                parts.append(over("exists", parameter, op("and", op("goal", literal), op("not", literal))))
-        return any_of(parts) if parts else None
-
-    def _counts(self, name: str, attribute: str, code: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """How many objects have a value at each step of the walks, and whether that step begins a walk."""
+    def histories(self, type: Type, symbol: str, only: Expr | None = None) -> Iterator[History]:
+        """An attribute or a predicate of the objects of a type, or `only` of a constant."""
         for shown, walks in zip(self._shown, self._walks):
-            reader, members = reader_of(shown.task), self.members(shown.task, name)
-            places = [column.place for column in reader.columns]
-            own = [n for n, (symbol, args) in enumerate(places) if symbol == attribute and args[0] in members]
+            reader = reader_of(shown.task)
+            members = [only.value] if isinstance(only, Const) else shown.task.world.members(type)
+            places = {n: column.place[1] for n, column in enumerate(reader.columns) if column.place[0] == symbol}
+            owners = {n: args[0] for n, args in places.items() if args[0] in members}
             order = np.argsort(walks.walkers, kind="stable")
-            cells = reader.cells(shown.words(walks.visited[order]))[:, own]
-            yield (cells == code).sum(axis=1), np.diff(walks.walkers[order], prepend=-1) != 0
+            cells = reader.cells(shown.words(walks.visited[order]))[:, list(owners)]
+            yield History(shown.task, list(owners.values()), cells, np.diff(walks.walkers[order], prepend=-1) != 0)
 
-    def _stages(self, name: str) -> Iterator[tuple[Expr, np.ndarray, np.ndarray]]:
-        """Each changing discrete value of a class, with its counts along the walks."""
-        types = self.attributes(Objects((name,)))
-        for attribute in self.changing(name):
-            for code, value in enumerate(values_of(types[attribute])):
-                steps = self._counts(name, attribute, int(value) if isinstance(value, bool) else code)
-                counts, begins = map(np.concatenate, zip(*steps))
-                yield has_value(read(attribute, self.variable(name)[1]), value), counts, begins
+    def _moves(self, subject: Subject) -> int:
+        """How often it moves along the sources' paths."""
+        histories = (
+            each for axis in self.axes(subject.type) for each in self.histories(subject.type, axis, subject.term)
+        )
+        return sum(np.count_nonzero(np.diff(each.cells, axis=0)[~each.begins[1:]]) for each in histories)
 
-    def _irreversible(self, name: str) -> Iterator[Expr]:
-        """Conditions that objects leave for good."""
-        for literal, counts, begins in self._stages(name):
-            changes = np.diff(counts, prepend=0)[~begins]
-            if changes.any() and changes.min() >= 0:
-                yield opposite(literal)
-
-    def _is_begun(self, name: str) -> Expr | None:
-        """The condition that a pending object is in a passing stage, as a passenger is who rides."""
-        passing = [
-            literal
-            for literal, counts, begins in self._stages(name)
-            if counts.any() and not counts[begins].any() and np.diff(counts, prepend=0)[~begins].min() < 0
-        ]
-        return any_of(passing) if passing else None
-
-    def focus(self, name: str, nearest: bool) -> str:
-        """The predicate that picks a pending object: one that is begun, or else the nearest or the first on the map."""
-        define, (parameter, it), type = self.glossary.call, self.variable(name), Objects((name,))
-        rank: Expr = Const(1)
-        if nearest and self.agent and (axes := self.axes(type, self.agent.type)):
-            gaps = [op("abs", op("-", read(axis, it), read(axis, self.agent.term))) for axis in axes]
-            rank = op("+", *gaps) if len(gaps) > 1 else gaps[0]
-            for single in (each for each in self.singles if Var(each.name) == self.agent.term):
-                rank = over("min", single, rank)
-        elif axes := self.axes(type):
-            rank, inner = read(axes[0], it), self.attributes(type)[axes[-1]]
-            if len(axes) > 1 and isinstance(inner, Int):
-                rank = op("+", op("*", rank, (inner.high or 0) - (inner.low or 0) + 1), read(axes[1], it))
-        if name in self.pending:
-            begun = self._is_begun(name)
-            # Round numbers beyond every rank, for the objects that go first and those that are done.
-            ranges = [each for axis, each in self.attributes(type).items() if axis in axes and isinstance(each, Int)]
-            beyond = 10 ** len(str(2 * prod(abs(each.low or 0) + abs(each.high or 0) + 1 for each in ranges)))
-            rank = op("if", self.is_pending(name, it), op("if", begun, -beyond, rank) if begun else rank, beyond)
-        word = "nearest" if nearest else "next"
-        ranked = define(f"{name}-{'distance' if nearest else 'rank'}", [parameter], rank, INT)
-        least = define(f"least-{ranked.name}", [], over("min", parameter, ranked), INT)
-        return define(f"{word}-{name}", [parameter], all_of([self.is_pending(name, it), op("=", ranked, least)])).name
+    def landmarks(self) -> list[str]:
+        """Classes with a few objects that the agent may head for, though nothing about them is pending."""
+        fixed = (name for name in self.crowds if self.agent and name not in self.pending and not self.changing(name))
+        few = (name for name in fixed if all(0 < len(self.members(task, name)) <= _FEW for task in self.tasks))
+        return [name for name in few if self.agent and self.axes(Objects((name,)), self.agent.type)]

@@ -1,4 +1,4 @@
-"""Learns a decision list by sequential covering, from the losses of actions rather than from one label for each state."""
+"""Learns a decision list by sequential covering, from the losses of actions and not from one label for a state."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -73,6 +73,10 @@ def _met(walks: Walks, admitted: np.ndarray) -> np.ndarray:
     states = np.unique(walks.walkers[known] * size + walks.visited[known]) % size
     return states[admitted[states]]
 
+
 def log(*a):
-    import os, time
-    if os.environ.get("DBG"): print(f"{time.process_time():.2f}", *a)
+    import os
+    import time
+
+    if os.environ.get("DBG"):
+        print(f"{time.process_time():.2f}", *a)

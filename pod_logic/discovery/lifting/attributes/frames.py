@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.building import all_of
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.terms import OWN, Term
 from pod_logic.discovery.lifting.attributes.vocabulary import Head, effect_test, vocabulary
+from pod_logic.discovery.lifting.building import all_of
 from pod_logic.discovery.lifting.demonstrations import Demonstration
 from pod_logic.engine.circuit import Wire
 from pod_logic.language.definitions import ActionSchema, Rule
-from pod_logic.language.syntax import TRUE, Call, Const, Expr, Parameter, Var, free_variables
+from pod_logic.language.syntax import TRUE, Const, Expr, Parameter, Var, free_variables
 from pod_logic.language.types import Objects, SetOf, Value
 from pod_logic.model.evaluator import Evaluator
 from pod_logic.policies.compiled_rules import CompiledRules, Probe, lowering_for
@@ -45,15 +45,13 @@ class Frame:
 
 
 class Focus(NamedTuple):
-    """A class, and the predicate that picks one of its objects."""
+    """What a rule is about: the objects of a class that meet a guard, or with no class the states that do."""
 
-    name: str
-    predicate: str
+    name: str | None = None
+    guard: Expr = TRUE
 
 
-def frames(
-    cast: Cast, foci: Sequence[Focus | None], wanted: dict[tuple[str, int], Expr], unseen: str | None
-) -> list[Frame]:
+def frames(cast: Cast, foci: Sequence[Focus], wanted: dict[tuple[str, int], Expr], unseen: str | None) -> list[Frame]:
     """A frame for each focus and each list of action parameters. `wanted` defines the parameters that are sets."""
     heads: dict[tuple[tuple[Parameter, ...], Expr], list[Head]] = defaultdict(list)
     for focus, schema in product(foci, cast.domain.actions.values()):
@@ -69,19 +67,18 @@ def parameter_variable(cast: Cast, parameter: Parameter) -> Parameter:
 
 
 def _heads(
-    cast: Cast, schema: ActionSchema, focus: Focus | None, wanted: dict[tuple[str, int], Expr]
+    cast: Cast, schema: ActionSchema, focus: Focus, wanted: dict[tuple[str, int], Expr]
 ) -> Iterator[tuple[tuple[Parameter, ...], Expr, Head]]:
     world = cast.tasks[0].world
     scalars = [each for each in schema.parameters if not isinstance(each.type, Objects | SetOf)]
     are_listed = prod(world.size(each.type) for each in scalars) <= _MOST_HEADS
-    variables = [cast.variable(focus.name)[0]] if focus else []
-    guards: list[Expr] = [Call(focus.predicate, (Var(variables[0].name),))] if focus else []
-    free = {Objects((focus.name,)): Var(variables[0].name)} if focus else {}
+    variables, guards = [cast.variable(focus.name)[0]] if focus.name else [], [focus.guard]
+    free = {each.type: Var(each.name) for each in variables}
     choices: list[list[Expr]] = []
     for position, parameter in enumerate(schema.parameters):
         if parameter in scalars and are_listed:
             choices.append([Const(value) for value in world.members(parameter.type)])
-        elif isinstance(parameter.type, Objects) and parameter.type in free:
+        elif parameter.type in free:
             choices.append([free.pop(parameter.type)])
         else:
             variables.append(parameter_variable(cast, parameter))

@@ -6,19 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from pod_logic.discovery.lifting.attributes.agenda import find_pending, focus
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.covering import Judge, cover
 from pod_logic.discovery.lifting.attributes.examples import Examples
 from pod_logic.discovery.lifting.attributes.fitting import Candidate, choosers, fit, log
 from pod_logic.discovery.lifting.attributes.frames import Bench, Focus, frames
-from pod_logic.discovery.lifting.attributes.practice import practice
+from pod_logic.discovery.lifting.attributes.practice import alone_anywhere, moved_singles
 from pod_logic.discovery.lifting.attributes.sets import set_guards
 from pod_logic.discovery.lifting.attributes.terms import Term
 from pod_logic.discovery.lifting.attributes.trials import Trial, initial_states
-from pod_logic.discovery.lifting.building import all_of, over
+from pod_logic.discovery.lifting.building import all_of, op, over
 from pod_logic.discovery.lifting.demonstrations import Demonstration, demonstrations
 from pod_logic.language.definitions import OptionsText, Rule
-from pod_logic.language.syntax import Call, Expr, conjuncts, free_variables
+from pod_logic.language.syntax import Expr, conjuncts, free_variables
 
 _EXAMPLES = 6000
 # Fewer states are used where each has many actions.
@@ -31,7 +32,7 @@ _SERIAL_WORTH, _STEADY_WORTH = 0.3, 0.05
 
 def lift(shown: Sequence[Demonstration], seed: int) -> OptionsText:
     """One option, `rules`."""
-    lifter = _Lifter(shown, seed)
+    lifter = _Lifter(shown, seed, may_practise=True)
     best = min(map(lifter.one_at_a_time, lifter.cast.pending), key=_shortfall, default=None)
     if best is None or best.verdict.failures or _shortfall(best) > _SERIAL_WORTH:
         whole = lifter.all_at_once()
@@ -43,7 +44,7 @@ def lift(shown: Sequence[Demonstration], seed: int) -> OptionsText:
 
 def summarise(shown: Sequence[Demonstration], most: int) -> OptionsText:
     """A few rules that agree with the policies in as many of their states as they can."""
-    lifter = _Lifter(shown, 0)
+    lifter = _Lifter(shown, 0, may_practise=False)
     return lifter.text(lifter.summary(most))
 
 
@@ -52,17 +53,25 @@ def _shortfall(candidate: Candidate) -> float:
 
 
 class _Lifter:
-    def __init__(self, shown: Sequence[Demonstration], seed: int) -> None:
-        self._shown, self._seed, self._rng = shown, seed, np.random.default_rng(seed)
-        self._from_start = Trial(shown, initial_states(shown), seed)
-        self.cast = Cast(shown, self._from_start.taught)
-        self._benches = [Bench(self.cast, each) for each in shown]
+    def __init__(self, sources: Sequence[Demonstration], seed: int, may_practise: bool) -> None:
+        self._seed, self._rng = seed, np.random.default_rng(seed)
+        self._in_sources = Trial(sources, initial_states(sources), seed)
+        self.cast = cast = Cast(sources, self._in_sources.taught)
+        find_pending(cast)
+        self._source_benches = [Bench(cast, each) for each in sources]
+        variants = demonstrations([*moved_singles(cast, self._source_benches, self._rng)] if may_practise else [])
+        self._shown = shown = [*sources, *variants]
+        self._benches = [*self._source_benches, *(Bench(cast, each) for each in variants)]
         self._budget = min(_EXAMPLES, _PAIRS // min(200, max(len(each.actions) for each in shown)))
         self._known = [np.arange(each.known) for each in shown]
-        # The states that an exploring learner would meet.
-        wandered = self._from_start.walks([each.teacher for each in shown], _NOISE)
-        self._nearby = [walks.visited[walks.visited < each.known] for walks, each in zip(wandered, shown)]
-        self._sets = set_guards(self.cast, self._benches, self._draw(self._known, 0.5))
+        self._starts = initial_states(sources) + initial_states(variants)
+        trial = Trial(shown, self._starts, seed)
+        # The states on the policies' paths, and those that an exploring learner would meet.
+        self._paths, self._nearby = (
+            [walks.visited[walks.visited < each.known] for walks, each in zip(walked, shown)]
+            for walked in (trial.taught, trial.walks([each.teacher for each in shown], _NOISE))
+        )
+        self._sets = set_guards(cast, self._benches, self._draw(self._known, 0.5))
         log("ready", len(shown), self.cast.pending, self.cast.agent)
 
     def _draw(self, pools: Sequence[np.ndarray], share: float) -> list[np.ndarray]:
@@ -71,23 +80,25 @@ class _Lifter:
         return [self._rng.permutation(pool)[: math.ceil(rate * len(pool))] for pool in pools]
 
     def _judged(self, rules: list[Rule]) -> Candidate:
-        return Candidate(rules, self._from_start.judge(choosers(self._benches, rules)))
+        return Candidate(rules, self._in_sources.judge(choosers(self._source_benches, rules)))
 
     def one_at_a_time(self, name: str) -> Candidate:
         """Rules that deal with one object of a class, learned where it is the last one pending, and an order."""
         cast, (parameter, it) = self.cast, self.cast.variable(name)
-        variants = demonstrations(list(practice(cast, self._benches, name, self._rng)))
+        variants = demonstrations([*alone_anywhere(cast, self._source_benches, name, self._rng)])
         benches, shown = [*self._benches, *(Bench(cast, each) for each in variants)], [*self._shown, *variants]
         count = Term(over("count", parameter, cast.is_pending(name, it)), 1, 1)
         left = [bench.read([count], [{}], np.arange(bench.shown.known)).ravel() for bench in benches]
         last = [np.flatnonzero(each <= 1) for each in left]
         nearby = [states[each[states] <= 1] for states, each in zip(self._nearby, left)]
         # Once practice has every place, the sources add only their own paths.
-        own = self._draw(last[: len(nearby)], 0.25 if variants else 1.5)
+        own = self._draw(last[: len(nearby)], 0.25 if variants and all(each.all() for each in left) else 1.5)
         drawn = own + self._draw(last[len(nearby) :], 3)
-        fixed, nearest = (cast.focus(name, each) for each in (False, True))
-        is_always_pending = all(each.all() for each in left)
-        foci = [Focus(name, fixed)] if is_always_pending else [None, Focus(name, fixed)]
+        fixed, nearest = (focus(cast, name, each) for each in (False, True))
+        foci, is_always_pending = [Focus(name, fixed)], all(each.all() for each in left)
+        if not is_always_pending:
+            none_left = op("not", over("exists", parameter, cast.is_pending(name, it)))
+            foci.append(Focus(None, cast.glossary.call(f"no-{cast.pending[name]}", [], none_left)))
         examples = Examples(benches, frames(cast, foci, self._sets, name))
         for index, states in (*enumerate(drawn), *enumerate(nearby)):
             examples.add(index, states, most=4)
@@ -98,7 +109,7 @@ class _Lifter:
         ]
         rules = fit(examples, Trial(shown, starts, self._seed), [each <= 1 for each in left], self._rng)
         steady, greedy = (
-            self._judged([_refocused(rule, Call(fixed, (it,)), Call(each, (it,)), is_always_pending) for rule in rules])
+            self._judged([_refocused(rule, fixed, each, is_always_pending) for rule in rules])
             for each in (fixed, nearest)
         )
         log("orders", steady.verdict[:2], greedy.verdict[:2])
@@ -106,17 +117,17 @@ class _Lifter:
         return greedy if is_safe and _shortfall(greedy) < _shortfall(steady) - _STEADY_WORTH else steady
 
     def _examples_of_all(self) -> Examples:
-        foci = [Focus(name, self.cast.focus(name, nearest=True)) for name in self.cast.pending]
-        return Examples(self._benches, frames(self.cast, [None, *foci], self._sets, None))
+        cast = self.cast
+        foci = [Focus(), *(Focus(name, focus(cast, name, nearest=True)) for name in (*cast.pending, *cast.landmarks()))]
+        return Examples(self._benches, frames(cast, foci, self._sets, None))
 
     def all_at_once(self) -> Candidate:
         """Rules that see every object, and may single out the nearest pending one of each class."""
         shown, examples = self._shown, self._examples_of_all()
-        paths = [walks.visited for walks in self._from_start.taught]
-        for pools, share, weight in ((self._known, 0.25, 1), (self._nearby, 1, 2), (paths, 0.5, 4)):
+        for pools, share, weight in ((self._known, 0.25, 1), (self._nearby, 1, 2), (self._paths, 0.5, 4)):
             for index, states in enumerate(self._draw(pools, share)):
                 examples.add(index, states, weight, most=4)
-        starts = [np.concatenate(each) for each in zip(initial_states(shown), self._draw(self._nearby, 0.05))]
+        starts = [np.concatenate(each) for each in zip(self._starts, self._draw(self._nearby, 0.05))]
         everywhere = [np.ones(each.known, dtype=bool) for each in shown]
         return self._judged(fit(examples, Trial(shown, starts, self._seed), everywhere, self._rng))
 
@@ -137,7 +148,7 @@ class _Lifter:
 
 
 def _refocused(rule: Rule, old: Expr, new: Expr, always_holds: bool) -> Rule:
-    """With one guard for another. A guard that some object always meets is left out if nothing else needs the object."""
+    """With one guard for another. One that some object always meets is left out if nothing else needs the object."""
     parts = conjuncts(rule.condition)
     others = [part for part in parts if part != old]
     used = frozenset().union(*map(free_variables, [*others, *rule.args]))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pod_logic.discovery.lifting.building import all_of, any_of, op, opposite, over
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.covering import Judge, cover
 from pod_logic.discovery.lifting.attributes.examples import TYPICAL, Tabulation, graded
 from pod_logic.discovery.lifting.attributes.frames import Bench, Frame, joined, parameter_variable
+from pod_logic.discovery.lifting.building import all_of, any_of, op, over
 from pod_logic.language.definitions import ActionSchema
 from pod_logic.language.syntax import FALSE, TRUE, Call, Expr, Parameter, Var, free_variables
 from pod_logic.language.types import SetOf
@@ -22,7 +22,7 @@ def set_guards(cast: Cast, benches: Sequence[Bench], states: Sequence[np.ndarray
     for schema in cast.domain.actions.values():
         for position, parameter in enumerate(schema.parameters):
             if isinstance(parameter.type, SetOf):
-                member = Parameter("?member", parameter.type.members)
+                member = Parameter("?it", parameter.type.members)
                 body = _membership(cast, benches, states, schema, position, member)
                 wanted = Call(cast.glossary.define(f"in-{parameter.name[1:]}", [member], body), (Var(member.name),))
                 inside = op("member", Var(member.name), Var(parameter_variable(cast, parameter).name))
@@ -62,7 +62,11 @@ def _membership(
     body: Expr = FALSE
     for clause in reversed(Judge([table], weights, TYPICAL).pruned(clauses, 0.004 * len(weights))):
         test = all_of(literals[each] for each in clause.literals)
-        body = any_of([test, body]) if clause.head else all_of([opposite(test), body])
+        body = (
+            any_of([test, body])
+            if clause.head
+            else all_of([any_of(literals[each ^ 1] for each in clause.literals), body])
+        )
     for single in (each for each in cast.singles if each.name in free_variables(body)):
         body = over("exists", single, body)
     return body

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
 from pod_logic.discovery.lifting.attributes.cast import Cast, Subject
 from pod_logic.discovery.lifting.attributes.terms import PLACE, RELATIVE, Term
+from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
 from pod_logic.language.syntax import Call, Expr
 from pod_logic.language.types import INT, Int, Objects
 
@@ -50,8 +50,9 @@ class _Kind:
 
 def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
     agent = cast.agent
-    for name in cast.crowds if agent else ():
-        assert agent
+    if agent is None:
+        return
+    for name in cast.crowds:
         if not (axes := cast.axes(agent.type, Objects((name,)))):
             continue
         kind, here = _Kind(cast, name, axes, name in cast.pending), [read(axis, agent.term) for axis in axes]
@@ -61,12 +62,25 @@ def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
             there = [read(axis, other.term) for axis in axes]
             if other in own and set(axes) & set(cast.changing(str(other.type))):
                 yield from (term._replace(appeal=PLACE) for term in _near(kind, there, 1, []))
-            for along in range(len(axes)) if is_scenery else ():
-                # The two legs of the path that goes along this axis first, and then along the other.
-                corner = [there[n] if n == along else each for n, each in enumerate(here)]
-                yield Term(kind.clear(along, here, there[along]), RELATIVE)
-                if len(axes) > 1:
-                    yield Term(kind.clear(1 - along, corner, there[1 - along]), RELATIVE)
+            for point in [there, *_destinations(cast, other, axes)] if is_scenery else ():
+                yield from _paths(kind, here, point)
+
+
+def _destinations(cast: Cast, subject: Subject, axes: Sequence[str]) -> Iterator[list[Expr]]:
+    """Runs of other attributes that have the ranges of the coordinates, and so may name a place."""
+    types = cast.attributes(subject.type)
+    names = [name for name in types if name not in axes and types[name] in [types[axis] for axis in axes]]
+    for run in zip(*(names[n :: len(axes)] for n in range(len(axes)))):
+        yield [read(name, subject.term) for name in run]
+
+
+def _paths(kind: _Kind, here: Sequence[Expr], there: Sequence[Expr]) -> Iterator[Term]:
+    """Each leg of the paths that go all the way along one axis, and then along the other."""
+    for along in range(len(here)):
+        yield Term(kind.clear(along, here, there[along]), RELATIVE)
+        if len(here) > 1:
+            corner = [there[n] if n == along else each for n, each in enumerate(here)]
+            yield Term(kind.clear(1 - along, corner, there[1 - along]), RELATIVE)
 
 
 def _headings(cast: Cast, agent: Subject) -> list[Expr]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.building import op, opposite, shifted
 from pod_logic.discovery.lifting.attributes.cast import has_value, values_of
+from pod_logic.discovery.lifting.building import op, opposite, shifted
 from pod_logic.language.arithmetic import exact
 from pod_logic.language.syntax import Const, Expr, Op
 from pod_logic.language.types import BOOL, REAL, Type, is_numeric

@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 
 def initial_states(shown: Sequence[Demonstration]) -> list[np.ndarray]:
     """For each demonstration, the starts of an equal number of walkers for each source."""
-    each = math.ceil(_WALKERS / sum(len(one.starts) for one in shown))
+    each = math.ceil(_WALKERS / max(1, sum(len(one.starts) for one in shown)))
     return [np.concatenate([np.resize(starts, each) for starts in one.starts]) for one in shown]
 
 

@@ -1,13 +1,14 @@
 """The terms that rules may test, all drawn from what the domain declares."""
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, islice, product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
-from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
+from pod_logic.discovery.lifting.attributes.agenda import focus
 from pod_logic.discovery.lifting.attributes.cast import Cast, Subject, has_value, values_of
 from pod_logic.discovery.lifting.attributes.surroundings import surroundings
 from pod_logic.discovery.lifting.attributes.terms import COUNT, OWN, PLACE, RELATIVE, Term, terms_of
+from pod_logic.discovery.lifting.building import all_of, op, over, read, shifted, variable
 from pod_logic.language.definitions import Signature
 from pod_logic.language.printer import node_text
 from pod_logic.language.syntax import (
@@ -58,7 +59,7 @@ def vocabulary(cast: Cast, variables: Sequence[Parameter], heads: Sequence[Head]
 
     general = [
         *(term for subject in subjects for term in _attributes(cast, subject, subjects)),
-        *(term for pair in combinations(subjects, 2) for term in _comparisons(cast, *pair)),
+        *(term for pair in combinations_with_replacement(subjects, 2) for term in _comparisons(cast, *pair)),
         *_declared(cast, subjects),
         *_goal_parts(cast),
         *_crowds(cast, own),
@@ -80,9 +81,10 @@ def _fits(cast: Cast, type: Type, wanted: Type) -> bool:
 def _attributes(cast: Cast, subject: Subject, subjects: Sequence[Subject]) -> Iterator[Term]:
     if not isinstance(subject.type, Objects):
         yield from terms_of(subject.term, subject.type, OWN)
+    coordinates = [cast.attributes(subject.type)[axis] for axis in cast.axes(subject.type)]
     for name, type in cast.attributes(subject.type).items():
         term = read(name, subject.term)
-        yield from terms_of(term, type, PLACE if name in cast.axes(subject.type) else OWN)
+        yield from terms_of(term, type, PLACE if type in coordinates else OWN)
         if isinstance(type, Objects):
             yield from _reference(cast, term, type, subjects)
         if cast.is_asked(name):
@@ -97,7 +99,7 @@ def _reference(cast: Cast, term: Expr, type: Objects, subjects: Sequence[Subject
     yield Term(is_none, OWN)
     yield from (Term(op("=", term, each.term), OWN) for each in subjects if _fits(cast, each.type, type))
     for name, inner in cast.attributes(type).items():
-        for each in terms_of(read(name, term), inner, RELATIVE):
+        for each in terms_of(read(name, term), inner, COUNT if is_numeric(inner) else RELATIVE):
             yield each._replace(expr=op("if", is_none, -1 if each.scale else False, each.expr))
 
 
@@ -112,16 +114,21 @@ def _goal_number(cast: Cast, subject: Subject, name: str, type: Int, subjects: S
 
 
 def _comparisons(cast: Cast, first: Subject, second: Subject) -> Iterator[Term]:
-    def values(subject: Subject) -> dict[str, Subject]:
-        found = {name: Subject(read(name, subject.term), type) for name, type in cast.attributes(subject.type).items()}
-        return found if isinstance(subject.type, Objects) else {"": subject}
+    """Between the values of two subjects, or of one."""
 
-    if isinstance(first.type, Objects) and first.type == second.type:
+    def values(subject: Subject) -> Iterable[tuple[str, Subject]]:
+        found = {name: Subject(read(name, subject.term), type) for name, type in cast.attributes(subject.type).items()}
+        return found.items() if isinstance(subject.type, Objects) else [("", subject)]
+
+    if first != second and isinstance(first.type, Objects) and first.type == second.type:
         yield Term(op("=", first.term, second.term), OWN)
     axes = {*cast.axes(first.type), *cast.axes(second.type)}
-    for (name, a), (other, b) in product(values(first).items(), values(second).items()):
+    pairs = combinations(values(first), 2) if first == second else product(values(first), values(second))
+    for (name, a), (other, b) in pairs:
         if isinstance(a.type, Int) and isinstance(b.type, Int):
-            if name == other or not (name and other and axes & {name, other}):
+            # A coordinate is comparable only with itself, and with a number of its own range that is none.
+            coordinates = len(axes & {name, other})
+            if name == other or "" in (name, other) or coordinates == 0 or (coordinates == 1 and a.type == b.type):
                 yield Term(op("-", a.term, b.term), OWN if name == other else RELATIVE, 1, is_difference=True)
         elif is_numeric(a.type) and name == other:
             yield from (Term(op(order, a.term, b.term), OWN) for order in "<>")
@@ -181,7 +188,7 @@ def _crowds(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
                     extreme = define(f"{word}-{attribute}", [parameter], op("not", over("exists", rival, beats)))
                     yield from (Term(Call(extreme, (member,)), RELATIVE) for member in members)
         if members and cast.agent and cast.axes(type, cast.agent.type):
-            yield from (Term(Call(cast.focus(name, nearest=True), (member,)), RELATIVE) for member in members)
+            yield from (Term(Call(focus(cast, name, nearest=True).name, (member,)), RELATIVE) for member in members)
 
 
 def effect_test(cast: Cast, head: Head, variables: Sequence[Parameter]) -> Expr:
@@ -234,12 +241,15 @@ def _guards(cast: Cast, effect: Effect, given: dict[str, Expr]) -> Iterator[Expr
 
 
 def _folded(expr: Expr) -> Expr:
-    """Without the additions of 0, and of negative numbers, that substitution leaves."""
+    """Without the arithmetic on constants that substitution leaves."""
     match expr:
         case Const() | Var():
             return expr
         case Quantified():
             return Quantified(expr.name, expr.parameters, _folded(expr.body))
-        case Op("+", (term, Const(int(amount)))):
-            return shifted(_folded(term), amount)
-    return type(expr)(expr.name, tuple(map(_folded, expr.args)))
+    match folded := type(expr)(expr.name, tuple(map(_folded, expr.args))):
+        case Op("*", (Const(int(a)), Const(int(b)))):
+            return Const(a * b)
+        case Op("+" | "-" as sign, (term, Const(int(amount)))):
+            return shifted(term, amount if sign == "+" else -amount)
+    return folded
