@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
+from glob import escape, glob
 from pathlib import Path
 from typing import Any
 
@@ -132,9 +133,13 @@ class _Reader:
     def _path(self, name: PathLike) -> Path:
         """A file beside the study, or else a bundled one."""
         beside = self._folder / name
-        if not os.path.isfile(beside) and str(name).removesuffix(".oomdp") in bundled_names():
+        if os.path.exists(beside):
+            return locate(beside)
+        if str(name).removesuffix(".oomdp") in bundled_names():
             return locate(name)
-        return locate(beside)
+        near = [os.path.relpath(each, self._folder) for each in glob(f"{escape(str(beside.parent))}/*")]
+        hint = suggest(str(name), [*bundled_names(), *near]) or "a path starts from the study's folder"
+        raise PodLogicError(f"no such file or bundled problem: {name}; {hint}")
 
     def _problems(self, keys: Keys, key: str, loader: Loader) -> list[Family | Saved]:
         reference = keys.name(key)

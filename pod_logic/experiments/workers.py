@@ -7,9 +7,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Generator, Sequence
+import warnings
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pod_logic import __version__
@@ -22,6 +24,7 @@ Job = tuple[Experiment, int]
 Finished = tuple[int, list[dict[str, Any]]]
 
 _CONNECT_SECONDS = 10
+_LARGE_TRIAL_SECONDS = 0.3
 _RESUME = "Finished trials are saved, and the same command goes on from them"
 
 
@@ -35,13 +38,15 @@ def run_jobs(jobs: Sequence[Job], workers: int | None, scheduler: str | None) ->
 
 
 def _run(number: int, experiment: Experiment, trial: int) -> Finished:
+    start = time.process_time()
     try:
         return number, run_trial(experiment, trial)
     except PodLogicError as error:
         raise PodLogicError(f"{error}\n  in trial {trial} of '{experiment.name}'") from None
     finally:
         # A task and its caches refer to each other, and their arrays are too few to wake the collector.
-        gc.collect()
+        if time.process_time() - start > _LARGE_TRIAL_SECONDS:
+            gc.collect()
 
 
 def _here(jobs: Sequence[Job]) -> Generator[Finished, None, None]:
@@ -81,8 +86,17 @@ def _run_packed(number: int, version: str, packed: bytes, trial: int) -> Finishe
     return _run(number, pickle.loads(packed), trial)
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Workers started within inherit this, so that even during their imports they leave Ctrl-C to the parent."""
+    with ExitStack() as restoring:
+        if threading.current_thread() is threading.main_thread():
+            restoring.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
+
+
 def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with the parent if it is killed."""
+    """End with the parent, if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
@@ -105,9 +119,13 @@ def _in_processes(jobs: Sequence[Job], count: int) -> Generator[Finished, None, 
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )
-    results = parallel(delayed(_run_packed)(*job) for job in _packed(jobs))
+    calls = [delayed(_run_packed)(*job) for job in _packed(jobs)]
     try:
-        yield from results
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Its advice on being stopped early.
+            with _deaf_to_interrupts():
+                results = parallel(calls)
+            yield from results
     except BrokenProcessPool:
         raise PodLogicError(f"a worker was killed, perhaps for lack of memory; try fewer --jobs. {_RESUME}") from None
 
