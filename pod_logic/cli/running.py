@@ -40,10 +40,10 @@ def run(
     if gif:
         from pod_logic.interop.drawing.animation import save_gif
 
-        if (frames := save_gif(task, episode.states, episode.plan, gif)) < len(episode.states):
-            note(f"{gif} shows {frames} evenly spaced states of the {len(episode.states):,}")
+        if (frames := save_gif(episode, gif)) <= episode.steps:
+            note(f"{gif} shows {frames} evenly spaced states of the {episode.steps + 1:,}")
     if episode.failure:
         recent = " ".join(map(str, episode.plan[-5:])) or "none"
-        raise PodLogicError(f"{episode.failure}\n  last actions: {recent}\n  state: {episode.states[-1].excerpt()}")
+        raise PodLogicError(f"{episode.failure}\n  last actions: {recent}\n  state: {episode.state.excerpt()}")
     if plan:
         write_text(plan, plan_text(episode.plan, -episode.total_reward if task.objective.counts_costs else None))

@@ -9,12 +9,14 @@ import numpy as np
 from pod_logic.figures import literal
 from pod_logic.files import PathLike, replacing
 from pod_logic.interop.drawing.pictures import picture_of
-from pod_logic.model.state import Action, State
+from pod_logic.model.state import State
 from pod_logic.model.task import Task
 from pod_logic.progress import track
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from pod_logic.learning.following import Episode
 
 MOST_FRAMES = 200
 _DPI, _MOST_PIXELS = 80, 1000
@@ -57,12 +59,15 @@ def _random_walk(task: Task) -> list[State]:
     return states
 
 
-def save_gif(task: Task, states: Sequence[State], plan: Sequence[Action], path: PathLike) -> int:
+def save_gif(episode: "Episode", path: PathLike) -> int:
     """Animate an episode, and return the number of frames. A long episode is shown at evenly spaced steps."""
     from PIL.Image import Dither, Quantize, fromarray
 
-    steps = np.linspace(0, len(plan), min(len(states), MOST_FRAMES)).round().astype(int).tolist()
-    camera = Camera(task, [states[step] for step in steps])
+    task, plan = episode.task, episode.plan
+    steps = np.linspace(0, len(plan), min(len(plan) + 1, MOST_FRAMES)).round().astype(int).tolist()
+    wanted = set(steps)
+    states = {step: state for step, state in enumerate(episode.replay()) if step in wanted}
+    camera = Camera(task, list(states.values()))
 
     def frame(step: int) -> np.ndarray:
         ending = ", goal" if task.is_goal(states[step]) else ""

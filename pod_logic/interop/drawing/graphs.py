@@ -81,7 +81,9 @@ class GraphPicture:
         for name, kind, centre, size in zip(self._names, kinds, self._centres, self._sizes):
             colour = fills[kind]
             shape = "round,pad=0,rounding_size=0.06"
-            axes.add_patch(FancyBboxPatch(centre - size / 2, *size, shape, fc=tint(colour), ec=colour, zorder=2))
+            axes.add_patch(
+                FancyBboxPatch(centre - size / 2, size[0], size[1], shape, fc=tint(colour), ec=colour, zorder=2)
+            )
             self._write(centre[0], centre[1] + size[1] / 2 - _PAD, [_cut(name)], ha="center", weight="bold")
         self._draw_edges(self._fixed, 0.55)
 
@@ -146,8 +148,9 @@ class GraphPicture:
     def _curve(self, fact: Fact) -> np.ndarray:
         """Points of an arrow, from the border of one box to the border of another."""
         if _link(fact) not in self._curves:
-            ends = [self._index[name] for name in fact.objects]
-            self._curves[_link(fact)] = route(self._centres, self._sizes, *ends, self._lanes[frozenset(ends)])
+            source, target = (self._index[name] for name in fact.objects)
+            lanes = self._lanes[frozenset((source, target))]
+            self._curves[_link(fact)] = route(self._centres, self._sizes, source, target, lanes)
         return self._curves[_link(fact)]
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pod_logic.figures import literal, new_figure
 from pod_logic.interop.drawing.board import Board, Cell, Token
@@ -66,7 +66,7 @@ class MapPicture:
         columns = max(2, int(self.figure.get_figwidth() / 1.6))
         self.figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
 
-    def _add(self, shapes: Sequence[tuple["Path", str]], **style: object) -> "Artist":
+    def _add(self, shapes: Sequence[tuple["Path", str]], **style: Any) -> "Artist":
         from matplotlib.collections import PathCollection
 
         collection = PathCollection([path for path, _ in shapes], facecolors=[fill for _, fill in shapes], **style)

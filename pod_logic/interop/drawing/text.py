@@ -1,6 +1,6 @@
 """States as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from textwrap import wrap
 
 from pod_logic.interop.drawing.board import has_map, map_rows, stored
@@ -23,7 +23,7 @@ def object_lines(task: Task, state: State) -> list[str]:
     return aligned([(name, world.objects[name][0], " ".join(attribute_texts(task, name, state))) for name in names])
 
 
-def aligned(rows: list[tuple[str, ...]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
 

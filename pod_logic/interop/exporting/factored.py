@@ -38,8 +38,10 @@ class FormulaCircuit(Circuit):
 class Factored(Lowering):
     """Variable n is `places[n]`. Its node is a number itself, or else the index of its value."""
 
-    def __init__(self, task: Task, ranges: Mapping[str, range] | None = None, fixed: State | None = None) -> None:
-        """`ranges` narrows the numbers of some symbols. With `fixed`, every variable has its value in that state."""
+    def __init__(
+        self, task: Task, ranges: Mapping[str, Sequence[int]] | None = None, fixed: State | None = None
+    ) -> None:
+        """`ranges` lists the numbers of some symbols. With `fixed`, every variable has its value in that state."""
         self.task = task
         self._fixed = fixed
         self._grounding = grounding = Grounding(task.evaluator)
@@ -49,7 +51,7 @@ class Factored(Lowering):
         self.places = list(self.layout.fields)
         # The atoms of recursive predicates are further variables.
         self._numbers = {place: number for number, place in enumerate(self.places)}
-        self.ranges: dict[Place, range] = {}
+        self.ranges: dict[Place, Sequence[int]] = {}
         self.variables: dict[Place, Wire] = {}
         for place, field in self.layout.fields.items():
             values = field.values

@@ -7,15 +7,20 @@ from fractions import Fraction
 from pod_logic.engine.circuit import Node, Wire, bounds, in_order
 from pod_logic.engine.kernels import machine as op
 from pod_logic.engine.symbolic import Ratio, Symbolic
+from pod_logic.errors import LimitError
 
 _INFIX = {op.AND: "&", op.OR: "|", op.EQUAL: "=", op.LESS: "<", op.SUBTRACT: "-"}
 _INFIX |= {op.ADD: "+", op.CHECKED_ADD: "+", op.MULTIPLY: "*", op.CHECKED_MULTIPLY: "*"}
 # How tightly each operator binds.
 _CHOICE, _ATOM = 0, 9
 _LEVELS = {"|": 1, "&": 2, "!": 3, "=": 4, "<": 5, "+": 6, "-": 6, "*": 7}
+# What a caller asks for, to write a part of a conjunction or of a product.
+CONJUNCT, TIGHT = _LEVELS["&"], _LEVELS["*"]
 _TRUTHS = (op.AND, op.OR, op.XOR, op.EQUAL, op.LESS)
-# A part that is used twice gets a name if it is longer than this.
-_LONGEST_REPEATED = 40
+# A longer part gets a name.
+_LONGEST, _LONGEST_REPEATED = 2000, 40
+# Tools substitute formulas, and this bounds what they then see.
+_MOST_OPERATIONS = 1_000_000
 
 
 def wires_of(values: Iterable[Symbolic]) -> list[Wire]:
@@ -32,20 +37,21 @@ class Formulas:
         self._variables = variables
         roots = wires_of(values)
         nodes = in_order(roots)
+        sizes: dict[Wire, int] = {}
+        for node in nodes:
+            sizes[node] = 1 + sum(sizes.get(each, 1) for each in node.inputs)
+        if sum(sizes.get(root, 1) for root in roots) > _MOST_OPERATIONS:
+            raise LimitError(f"the expressions need more than {_MOST_OPERATIONS:,} operations")
         uses = Counter([*roots, *(each for node in nodes for each in node.inputs)])
         self.lines: list[str] = []
         self._texts: dict[Node, tuple[str, int]] = {}
-        sizes: dict[Wire, int] = {}
         for node in nodes:
             text, level = self._write(node)
-            if uses[node] > 1 and len(text) > _LONGEST_REPEATED:
+            if len(text) > (_LONGEST_REPEATED if uses[node] > 1 else _LONGEST):
                 name = new_name(f"f{len(self.lines) + 1}")
                 self.lines.append(f"formula {name} = {text};")
                 text, level = name, _ATOM
             self._texts[node] = text, level
-            sizes[node] = 1 + sum(sizes.get(each, 1) for each in node.inputs)
-        # Tools substitute formulas, so this is the size that they will see.
-        self.expanded_size = sum(sizes.get(root, 1) for root in roots)
 
     def _is_truth(self, node: Node) -> bool:
         return self._variables[node.literals[0]][1] if node.operation == op.FIELD else node.operation in _TRUTHS

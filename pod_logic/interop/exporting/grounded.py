@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import chain, product
+from math import prod
+
+import numpy as np
 
 from pod_logic.engine.circuit import Node, Wire
 from pod_logic.engine.kernels import machine as op
@@ -14,10 +17,9 @@ from pod_logic.errors import LimitError
 from pod_logic.interop.exporting.conditions import Conditions
 from pod_logic.interop.exporting.factored import Factored
 from pod_logic.interop.exporting.items import Change, Gain, GroundAction, Item, Lottery, changes_of
-from pod_logic.interop.exporting.propositions import Propositions
+from pod_logic.interop.exporting.propositions import Cases, Propositions
 from pod_logic.interop.exporting.starts import start_of
-from pod_logic.interop.exporting.trees import objective_sections, pddl_names, section
-from pod_logic.language.arithmetic import exact
+from pod_logic.interop.exporting.trees import gain_effect, number_word, pddl_names, propositional_trees, section
 from pod_logic.language.printer import Tree
 from pod_logic.language.syntax import REWARD, TOTAL_COST, Choose, Probabilistic
 from pod_logic.language.types import BOOL, Place, place_text, value_text
@@ -25,7 +27,8 @@ from pod_logic.model.task import Task
 
 # A number with more values than this is written only if exploring the task narrows it.
 _MOST_VALUES = 4096
-_MOST_INLINE_ATOMS = 20_000
+_MOST_INLINE_ATOMS = 2000
+_MOST_WORDS = 3_000_000
 
 
 class GroundedTask:
@@ -39,13 +42,13 @@ class GroundedTask:
         space = self._explored(needed=bool(wide)) if wide or may_choose else None
         # A `choose` that never has two different outcomes is written as taking its first match.
         self._is_random = self._is_random or may_choose if space is None else bool(space.store.counters[DISTRIBUTIONS])
-        self._model = model = Factored(task, space and _ranges_met(space))
+        self._model = model = Factored(task, None if space is None else _ranges_met(space))
         for place in wide:
             if len(model.ranges[place]) > _MOST_VALUES:
-                raise LimitError(f"{place_text(place)} spans over {_MOST_VALUES:,} values, too many to write as atoms")
+                raise LimitError(f"{place_text(place)} takes over {_MOST_VALUES:,} values, too many to write as atoms")
         self._start = start_of(task)
         self._name = pddl_names()
-        self._propositions = Propositions(task.limits, lambda number: self._is_boolean(model.places[number]))
+        self._propositions = Propositions(task.limits, self._values)
         self._logic = self._propositions.logic
         self._is_ppddl = self._is_random or bool(self._start.lotteries) or task.objective.total == REWARD
         inline = _MOST_INLINE_ATOMS if self._is_ppddl else 0
@@ -61,6 +64,10 @@ class GroundedTask:
 
     def _is_boolean(self, place: Place) -> bool:
         return place[0] in self._task.domain.derived or self._task.world.type_of(place) == BOOL
+
+    def _values(self, variable: int) -> Sequence[int] | None:
+        place = self._model.places[variable]
+        return None if self._is_boolean(place) else self._model.ranges[place]
 
     def _predicate(self, place: Place) -> str:
         return self._name("_".join([place[0], *map(value_text, place[1])]), place)
@@ -106,7 +113,7 @@ class GroundedTask:
         return self._when(test, effects) if self._is_ppddl else effects
 
     def _changes(self, changes: Sequence[Change]) -> list[Tree]:
-        by_guard = defaultdict(list)
+        by_guard: dict[Wire, list[tuple[Wire, Tree]]] = defaultdict(list)
         for place, pairs in self._model.assignments(changes).items():
             for guard, value in pairs:
                 by_guard[guard] += self._literals(place, value)
@@ -127,13 +134,8 @@ class GroundedTask:
         return deletes + [(case, self._atom(place, new)) for new, case in after.items() if new in span]
 
     def _gain(self, gain: Gain) -> list[Tree]:
-        earns = self._task.objective.total == REWARD
-        total: Tree = [REWARD if earns else TOTAL_COST]
-        amounts = ((amount, case) for amount, case in self._propositions.cases(gain.amount).items() if amount)
-        return self._guarded(
-            gain.guard,
-            ((case, ["decrease" if earns and n < 0 else "increase", total, _number(abs(n))]) for n, case in amounts),
-        )
+        cases = self._propositions.cases(gain.amount).items()
+        return self._guarded(gain.guard, ((case, gain_effect(self._task, amount)) for amount, case in cases if amount))
 
     def _effects(self, items: Sequence[Item]) -> Iterator[Tree]:
         items = self._without_shared_increases(items)
@@ -159,14 +161,14 @@ class GroundedTask:
     def _chance(self, lottery: Lottery) -> Iterator[Tree]:
         bodies = [_together(list(self._effects(inner))) for _, inner in lottery.branches]
         # Probabilities are constants in PPDDL, so each combination of them is a case.
-        for combination in product(*(self._propositions.cases(weight).items() for weight, _ in lottery.branches)):
-            shares, case = (
-                [share for share, _ in combination],
-                self._logic.gather(op.AND, [1, *(c for _, c in combination)]),
-            )
-            parts = [part for share, body in zip(shares, bodies) if share > 0 for part in (_number(share), body)]
+        options = [self._propositions.cases(weight).items() for weight, _ in lottery.branches]
+        if prod(map(len, options)) > _MOST_VALUES:
+            raise LimitError(f"a probabilistic effect has over {_MOST_VALUES:,} combinations of probabilities")
+        for combination in product(*options):
+            shares, cases = zip(*combination) if combination else ((), ())
+            parts = [part for share, body in zip(shares, bodies) if share > 0 for part in (number_word(share), body)]
             if sum(shares) <= 1:
-                yield from self._when(case, section("probabilistic", parts))
+                yield from self._when(self._logic.gather(op.AND, [1, *cases]), section("probabilistic", parts))
 
     def _choice(self, lottery: Lottery) -> Iterator[Tree]:
         """With k matches, outcome j of k applies the match that has j others before it."""
@@ -181,14 +183,16 @@ class GroundedTask:
                 )
             before = circuit.add(before, test)
         for count, case in cases(before).items():
-            parts = [part for rank in range(count) for part in (_number(Fraction(1, count)), _together(ranked[rank]))]
+            parts = [
+                part for rank in range(count) for part in (number_word(Fraction(1, count)), _together(ranked[rank]))
+            ]
             yield from self._when(case, ranked[0] if count == 1 else section("probabilistic", parts))
 
     def _actions(self, ground: GroundAction) -> Iterator[Tree]:
         model, propositions = self._model, self._propositions
         available = propositions.holds(model.circuit.both(model.circuit.negate(model.terminal), ground.available))
         items: Sequence[Item] = ground.effect if self._is_random else list(self._settled(ground.effect))
-        costs = {0: 1}
+        costs: Cases = {0: 1}
         if not self._is_random and self._task.objective.total == TOTAL_COST:
             # Classical planners want a constant cost, so each cost makes an action.
             gains = [model.algebra.select(item.guard, item.amount, 0) for item in items if isinstance(item, Gain)]
@@ -216,51 +220,43 @@ class GroundedTask:
         return [self._atom(place, None if self._is_boolean(place) else value) for place, value in true]
 
     def trees(self) -> tuple[list[Tree], list[Tree]]:
-        task, model, title = self._task, self._model, pddl_names()
+        task, model = self._task, self._model
         actions = [tree for ground in model.actions() for tree in self._actions(ground)]
-        goal = task.world.settings.goal and self._condition(model.goal)
-        derived: list[Tree] = [
-            [":derived", self._atom(a, None), self._condition(b)] for a, b in model.recursive_atoms()
+        goal = self._condition(model.goal)
+        rules: list[tuple[Tree, Tree]] = [
+            (self._atom(atom, None), self._condition(body)) for atom, body in model.recursive_atoms()
         ]
-        derived += [[":derived", [name], body] for name, body in self._conditions.definitions]
+        named: list[tuple[Tree, Tree]] = [([name], body) for name, body in self._conditions.definitions]
+        definitions: list[Tree] = [[":derived", head, body] for head, body in (*rules, *named)]
+        definitions += actions
+        if _size(definitions, {}) > _MOST_WORDS:
+            raise LimitError(f"the grounded actions of {task.name} need more than {_MOST_WORDS:,} words")
         valued = [place for place in model.variables if not self._is_boolean(place)]
         constants = dict.fromkeys(self._constant(place, value) for place in valued for value in model.ranges[place])
-        predicates = [
-            [self._predicate(place), *([] if self._is_boolean(place) else ["?value"])] for place in model.places
-        ]
-        counts_costs = task.objective.total == TOTAL_COST
-        domain: list[Tree] = [
-            "define",
-            ["domain", title(f"{task.domain.name}-{task.name}")],
-            *section(":constants", [" ".join(constants)] if constants else []),
-            *section(":predicates", [*predicates, *([name] for name, _ in self._conditions.definitions)]),
-            *section(":functions", [[TOTAL_COST]] * counts_costs),
-            *derived,
-            *actions,
-        ]
-        facts = [["=", [TOTAL_COST], "0"]] * counts_costs + self._facts(self._start.certain)
+        predicates: list[Tree] = [[self._predicate(p), *["?value"] * (not self._is_boolean(p))] for p in model.places]
+        facts = self._facts(self._start.certain)
         for lottery in self._start.lotteries:
-            facts.append(
-                [
-                    "probabilistic",
-                    *(part for p, values in lottery for part in (_number(p), ["and", *self._facts(values)])),
-                ]
-            )
-        sections = [[":domain", domain[1][1]], [":init", *facts], *objective_sections(task, goal)]
-        return domain, ["define", ["problem", title(task.name)], *sections]
+            outcomes = ((number_word(share), ["and", *self._facts(values)]) for share, values in lottery)
+            facts.append(["probabilistic", *chain.from_iterable(outcomes)])
+        predicates += [head for head, _ in named]
+        return propositional_trees(task, list(constants), predicates, definitions, facts, goal)
 
 
-def _ranges_met(space: StateSpace) -> dict[str, range]:
+def _size(tree: Tree, known: dict[int, int]) -> int:
+    """The words in a tree, whose parts may be shared."""
+    if not isinstance(tree, str) and id(tree) not in known:
+        known[id(tree)] = sum(_size(part, known) for part in tree)
+    return known.get(id(tree), 1)
+
+
+def _ranges_met(space: StateSpace) -> dict[str, list[int]]:
     """The numbers that each symbol takes. Its places share them, since the space merges interchangeable objects."""
     layout = space.program.layout
-    ranges: dict[str, range] = {}
-    codes = layout.codes(space.store.words[: len(space)])
-    for field, low, high in zip(layout.fields.values(), codes.min(axis=0).tolist(), codes.max(axis=0).tolist()):
+    met: dict[str, set[int]] = defaultdict(set)
+    for field, codes in zip(layout.fields.values(), layout.codes(space.store.words[: len(space)]).T):
         if isinstance(field.values, range):
-            met = field.values[low : high + 1]
-            known = ranges.get(field.place[0], met)
-            ranges[field.place[0]] = range(min(met.start, known.start), max(met.stop, known.stop))
-    return ranges
+            met[field.place[0]].update(field.values[code] for code in np.unique(codes).tolist())
+    return {symbol: sorted(values) for symbol, values in met.items()}
 
 
 def _is_shifted(value: Wire, old: Wire) -> bool:
@@ -272,7 +268,3 @@ def _is_shifted(value: Wire, old: Wire) -> bool:
 
 def _together(effects: Sequence[Tree]) -> Tree:
     return effects[0] if len(effects) == 1 else ["and", *effects]
-
-
-def _number(value: Fraction | int) -> str:
-    return value_text(exact(value))

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import groupby
 
-from pod_logic.interop.exporting.trees import objective_sections, pddl_names, section
+from pod_logic.interop.exporting.trees import NO_COST, objective_sections, pddl_names, section
 from pod_logic.language.arithmetic import COMPARISONS
 from pod_logic.language.definitions import Signature
 from pod_logic.language.printer import Tree
 from pod_logic.language.syntax import (
+    FALSE,
     TOTAL_COST,
     TOTALS,
     TRUE,
@@ -174,7 +175,7 @@ class _Writer:
 
     def problem(self) -> list[Tree]:
         task, settings = self._task, self._task.world.settings
-        facts: list[Tree] = [["=", [TOTAL_COST], "0"]] * self._counts_costs()
+        facts: list[Tree] = [NO_COST] * self._counts_costs()
         for (symbol, args), value in task.problem.init.items():
             atom = self._tree(Read(symbol, tuple(map(Const, args))))
             facts.append(atom if value is True else ["=", atom, value_text(value)])
@@ -189,5 +190,5 @@ class _Writer:
             [":domain", self._title(task.domain.name)],
             *section(":objects", self._declared(objects, "object")),
             [":init", *facts],
-            *objective_sections(task, settings.goal and self._tree(settings.goal)),
+            *objective_sections(task, self._tree(settings.goal or FALSE)),
         ]

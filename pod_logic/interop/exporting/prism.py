@@ -8,11 +8,11 @@ import numpy as np
 from pod_logic.engine.circuit import Wire
 from pod_logic.engine.kernels import machine as op
 from pod_logic.engine.space import StateSpace
-from pod_logic.engine.symbolic import Symbolic
+from pod_logic.engine.symbolic import Ratio, Symbolic
 from pod_logic.errors import LimitError, PodLogicError
 from pod_logic.files import PathLike, write_text
 from pod_logic.interop.exporting.factored import Factored
-from pod_logic.interop.exporting.formulas import Formulas
+from pod_logic.interop.exporting.formulas import CONJUNCT, TIGHT, Formulas
 from pod_logic.interop.exporting.items import Change, Gain, Item, Lottery, by_group, independent_groups
 from pod_logic.interop.exporting.matrices import dead_end_reward, matrices_of
 from pod_logic.interop.exporting.names import Names, comment
@@ -27,8 +27,6 @@ _KEYWORDS = """
     stochastic system true multi quantile deadlock
 """
 _OWN_NAMES = "start finish end started owed episode discount"
-# Past this many operations, once formulas are substituted, tools are better served by a list of states.
-_MOST_OPERATIONS = 20_000_000
 
 # The outcomes of a command: each probability with the next value of some variables.
 _Update = list[tuple[Symbolic, dict[Place, Wire]]]
@@ -36,7 +34,7 @@ _Update = list[tuple[Symbolic, dict[Place, Wire]]]
 
 def write(task: Task, path: PathLike) -> dict[str, str]:
     lines, encoding = None, "a variable for each attribute or fact"
-    # PRISM has no recursion.
+    # PRISM has no recursion, and huge expressions serve it worse than a list of states.
     if not task.domain.strata:
         with suppress(LimitError):
             lines = list(_FactoredModel(task).lines())
@@ -58,8 +56,8 @@ def _names() -> Names:
     return Names(f"{_KEYWORDS} {_OWN_NAMES}".split(), hyphens=False)
 
 
-def _rewards(task: Task, entries: Sequence[tuple[str, str, str]], starts_late: bool) -> Iterator[str]:
-    """The one reward structure, from (action, guard, amount)."""
+def _rewards(task: Task, entries: Sequence[tuple[str, str]], starts_late: bool) -> Iterator[str]:
+    """The one reward structure, from each guard and its amount."""
     scale = ""
     if task.discount is not None:
         if not task.discount and (starts_late or task.objective.goal_reward):
@@ -71,8 +69,8 @@ def _rewards(task: Task, entries: Sequence[tuple[str, str, str]], starts_late: b
             yield "// The step that draws the start is discounted too, which dividing each reward makes up for."
             scale = " / discount"
     yield f'rewards "{"cost" if task.discount is None else "reward"}"'
-    for action, guard, amount in entries or [("end", "false", "0")]:
-        yield f"  [{action}] {guard} : {amount}{scale};"
+    for where, amount in entries or [("true", "0")]:
+        yield f"  {where} : {amount}{scale};"
     yield "endrewards"
 
 
@@ -84,15 +82,17 @@ class _FactoredModel:
         self._model = model = Factored(task)
         self._start = start = start_of(task)
         self._name = name = _names()
-        circuit, actions = model.circuit, model.actions()
+        circuit = model.circuit
+        self._ended = circuit.either(model.goal, model.terminal)
+        actions = [] if self._ended == 1 else model.actions()
         self._variables = {
             place: name("_".join([place[0], *map(value_text, place[1])]), place) for place in model.places
         }
         self._labels = [name(str(each.action), each.action) for each in actions]
         effects = [each.effect for each in actions]
         self._guards = [each.available for each in actions]
-        self._ended = circuit.either(model.goal, model.terminal)
-        self._stuck = circuit.either(model.terminal, circuit.negate(circuit.gather(op.OR, [0, *self._guards])))
+        blocked = circuit.either(model.terminal, circuit.negate(circuit.gather(op.OR, [0, *self._guards])))
+        self._stuck = circuit.both(circuit.negate(model.goal), blocked)
 
         sign, unit = -1 if task.discount is None else 1, [] if task.objective.total else [Gain(1, -1)]
         self._gains = [
@@ -115,8 +115,6 @@ class _FactoredModel:
         values += [value for probability, assigned in updates for value in (probability, *assigned.values())]
         variables = [(text, task.world.type_of(place) == BOOL) for place, text in self._variables.items()]
         self._formulas = Formulas(values, variables, lambda text: name(text, "formula"))
-        if self._formulas.expanded_size > _MOST_OPERATIONS:
-            raise LimitError(f"the expressions of {task.name} are too large")
 
     def _update(self, items: list[Item]) -> _Update:
         model = self._model
@@ -129,9 +127,10 @@ class _FactoredModel:
                     value = model.circuit.select(guard, new, value)
                 if value != model.variables[place]:
                     assigned[place] = value
-            key = tuple(assigned.items())
+            # Adding fractions with different denominators would multiply those.
+            key = tuple(assigned.items()), probability.denominator if isinstance(probability, Ratio) else 1
             merged[key] = model.algebra.add(merged[key], probability) if key in merged else probability
-        return [(probability, dict(key)) for key, probability in merged.items() if probability != 0]
+        return [(probability, dict(key[0])) for key, probability in merged.items() if probability != 0]
 
     def _value(self, place: Place, wire: Wire) -> str:
         return (self._formulas.truth if self._task.world.type_of(place) == BOOL else self._formulas.number)(wire)
@@ -140,7 +139,7 @@ class _FactoredModel:
         task, formulas = self._task, self._formulas
         late, bonus = bool(self._start.lotteries), task.objective.goal_reward
         started = "started & " if late else ""
-        goal = started + formulas.truth(self._model.goal, 2)
+        goal = started + formulas.truth(self._model.goal, CONJUNCT)
         yield from [*formulas.lines, f'label "goal" = {goal};', "", "module episode"]
         if late:
             yield from ["  started : bool init false;"]
@@ -151,20 +150,28 @@ class _FactoredModel:
         going = "" if self._ended == 0 else f"!({formulas.truth(self._ended)}) & "
         owes = "(owed'=true)" if bonus else "true"
         for label, guard in zip(self._labels, self._guards):
-            yield f"  [{label}] {started}{going}{formulas.truth(guard, 2)} -> {owes};".replace(" & true ->", " ->")
+            yield f"  [{label}] {started}{going}{formulas.truth(guard, CONJUNCT)} -> {owes};".replace(
+                " & true ->", " ->"
+            )
         settles = "(owed'=false)" if bonus else "true"
-        yield f"  [finish] {goal} -> {settles};"
-        yield f"  [end] {started}!({formulas.truth(self._model.goal)}) & {formulas.truth(self._stuck, 2)} -> true;"
+        if self._model.goal != 0:
+            yield f"  [finish] {goal} -> {settles};"
+        dead_end = started + formulas.truth(self._stuck, CONJUNCT)
+        if self._stuck != 0:
+            yield f"  [end] {dead_end} -> true;"
         yield from ["endmodule", ""]
         for group, commands in zip(self._groups, self._commands):
             yield from self._module(group, commands)
 
-        entries = [(label, formulas.truth(guard), formulas.number(amount, 7)) for label, guard, amount in self._gains]
+        entries = [
+            (f"[{label}] {formulas.truth(guard)}", formulas.number(amount, TIGHT))
+            for label, guard, amount in self._gains
+        ]
         if bonus:
-            entries.append(("finish", "owed", f"{formulas.number(task.world.settings.goal_reward, 7)} / discount"))
+            entries.append((f"owed & {goal}", f"{formulas.number(task.world.settings.goal_reward, TIGHT)} / discount"))
         if task.discount is not None and task.objective.counts_costs and self._stuck != 0:
             space = StateSpace(task)
-            entries.append(("end", "true", repr(dead_end_reward(space.explore() if task.objective.total else space))))
+            entries.append((dead_end, repr(dead_end_reward(space.explore() if task.objective.total else space))))
         yield from _rewards(task, entries, late)
 
     def _module(self, group: list[Place], commands: list[tuple[str, _Update]]) -> Iterator[str]:
@@ -213,6 +220,6 @@ def _listed_model(task: Task) -> Iterator[str]:
         row = slice(*matrix.indptr[pair : pair + 2])
         yield f"  [{labels[action]}] {state}={source} -> {update(matrix.indices[row], matrix.data[row])};"
         if rewards[pair]:
-            entries.append((labels[action], f"{state}={source}", repr(rewards[pair])))
+            entries.append((f"[{labels[action]}] {state}={source}", repr(rewards[pair])))
     yield from ["endmodule", ""]
     yield from _rewards(task, entries, late)

@@ -3,7 +3,7 @@
 import operator
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, product
 from typing import Any
 
@@ -31,11 +31,12 @@ _ARITHMETIC: dict[int, Callable[[int, int], int]] = {
 class Propositions:
     """Conditions are wires of `logic`, whose variable n is `atoms[n]`: (a variable's number, its value)."""
 
-    def __init__(self, limits: Limits, is_boolean: Callable[[int], bool]) -> None:
+    def __init__(self, limits: Limits, values: Callable[[int], Sequence[int] | None]) -> None:
+        """`values` lists those of a variable, or gives None for a truth value."""
         self.logic = FormulaCircuit(limits)
         self.atoms: list[tuple[int, int | None]] = []
         self._limits = limits
-        self._is_boolean = is_boolean
+        self._values = values
         self._cases: dict[Wire, Cases] = {}
 
     def holds(self, wire: Wire) -> Wire:
@@ -82,10 +83,10 @@ class Propositions:
         logic, operation = self.logic, node.operation
         if operation == op.FIELD:
             (variable,) = node.literals
-            if self._is_boolean(variable):
+            if (values := self._values(variable)) is None:
                 return self._truth(self._atom(variable, None))
-            return {value: self._atom(variable, value) for value in range(node.low, node.high + 1)}
-        *first, a, b = (self._cases[each] if isinstance(each, Node) else {int(each): 1} for each in node.inputs)
+            return {value: self._atom(variable, value) for value in values}
+        *first, a, b = (self._cases[each] if each in self._cases else self.cases(each) for each in node.inputs)
         if operation == op.SELECT:
             branches = ((first[0].get(1, 0), a), (first[0].get(0, 0), b))
             return self._merged((v, logic.both(test, each[v])) for test, each in branches if test != 0 for v in each)

@@ -65,7 +65,7 @@ class EnvBase:
             worst = Discounting.of(space, discount=0).dead_end
         else:
             lowest_bonus = space.store.bonuses[: space.store.counters[OUTCOMES]].min(initial=0)
-            worst = float(space.store.rewards[: space.pair_total].min(initial=0) + lowest_bonus)
+            worst = float(space.rewards.min(initial=0) + lowest_bonus)
         self.unavailable_reward = _reward("unavailable_reward", unavailable_reward, worst)
         # A discounted task of costs charges a dead end for ever, which an episode can only do at once.
         for_ever = worst * discount / (1 - discount) if discount and task.objective.counts_costs else 0.0

@@ -49,7 +49,7 @@ class Simulator:
 
     def _forget(self) -> None:
         self.space = StateSpace(self.task, merge=False)
-        self._starts = self._numbers(self._start_words)
+        self._starts = self.space.numbers_of(self._start_words)
         self._used = 0
         self.rows = np.full(len(self.space.store.words), -1, dtype=np.int32)  # [state]
         self.pairs = np.empty((0, len(self.actions)), dtype=np.int32)  # [row, action]: -1 where unavailable
@@ -57,9 +57,6 @@ class Simulator:
         self.observations = np.empty((0, len(self.low)), dtype=self.low.dtype)
         self.goals = np.empty(0, dtype=bool)
         self.ends = np.empty(0, dtype=bool)
-
-    def _numbers(self, words: np.ndarray) -> np.ndarray:
-        return self.space.numbers(map(self.space.program.layout.unpack, words))
 
     def draw_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """The numbers of some initial states, which may need a `visit`."""
@@ -78,7 +75,7 @@ class Simulator:
         if size > self._most_bytes or len(self.space) > self.task.limits.states // 2:
             words = self.space.store.words[states]
             self._forget()
-            states = self._numbers(words)
+            states = self.space.numbers_of(words)
         self._expand(states, _AHEAD)
         return states
 

@@ -31,7 +31,7 @@ class TaskEnv(EnvBase, gymnasium.Env):
 
     def _take_views(self) -> None:
         simulator, store = self._simulator, self._simulator.space.store
-        arrays = simulator.rows, simulator.pairs, simulator.ends, store.targets, store.rewards
+        arrays = simulator.rows, simulator.pairs, simulator.ends, store.targets, simulator.space.rewards
         lottery = store.first_outcome, store.probabilities, store.successors, store.bonuses
         self._views: tuple = (*(array.data for array in arrays), tuple(array.data for array in lottery))
 
@@ -39,8 +39,10 @@ class TaskEnv(EnvBase, gymnasium.Env):
         simulator = self._simulator
         if simulator.rows[state] < 0:
             state = simulator.visit(np.array([state]))[0]
+            self._take_views()
+        elif self._views[0].obj is not simulator.rows:
+            self._take_views()
         self._state, self._row = int(state), int(simulator.rows[state])
-        self._take_views()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         """`options={"state": state}` starts from a given `State`."""
