@@ -66,10 +66,10 @@ def repair(tokens: list[Atom]) -> Repair:
     habits = Habits(marks)
     diagnostics: list[Diagnostic] = []
     guessed = []
+    if sum(abs(stretch.surplus) for stretch in faulty) > _MAX_EDITS:
+        return Repair([_explain(_best_edit(faulty[0], habits), faulty[0], tokens)], None, [])
     for stretch in faulty:
         while stretch.surplus:
-            if len(diagnostics) == _MAX_EDITS:
-                return Repair(diagnostics[:1], None, [])
             edit = _best_edit(stretch, habits)
             diagnostics.append(_explain(edit, stretch, tokens))
             stretch.marks = _edited(stretch.marks, edit)
@@ -106,6 +106,7 @@ def _stretches(marks: list[Mark]) -> list[_Stretch]:
     define: Mark | None = None
     section, keyword = marks[0], ""
     parts: set[str] = set()
+    depth = 0
 
     for mark in marks:
         current, word = stretches[-1], mark.text
@@ -121,17 +122,25 @@ def _stretches(marks: list[Mark]) -> list[_Stretch]:
             parts.add(word)
         elif word == ":rule" and keyword == ":option":
             within = [define, section]
-        elif opens or word in _SECTIONS:
+        elif _starts_section(word, keyword, opens, depth == 2 or start.column <= section.column):
             within, section, keyword, parts = [define], start, word, set()
         if within is not None:
-            current.end_depth = len(within)
+            current.end_depth, depth = len(within), len(within) + opens
             stretches.append(_Stretch(keyword, within, section.position, [current.marks.pop()] if opens else []))
         stretches[-1].marks.append(mark)
+        depth += (mark.kind == "(") - (mark.kind == ")")
     return stretches
 
 
 def _names_definition(following: list[Mark]) -> bool:
     return any(mark.text in SECTIONS for mark in following)
+
+
+def _starts_section(word: str, current: str, opens: bool, is_level: bool) -> bool:
+    """Other dialects nest keywords, so one that is not ours must also stand where a section would."""
+    if word not in _SECTIONS:
+        return opens and is_level
+    return opens or word not in ACTION_PARTS or current in _SECTIONS
 
 
 def _is_action_part(keyword: Mark, start: Mark, action: Mark, seen: set[str]) -> bool:

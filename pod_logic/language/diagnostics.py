@@ -121,7 +121,7 @@ class Report:
         return Malformed()
 
     def withdraw(self, opening: str) -> None:
-        """Drop the errors whose messages start so, because something found since explains them."""
+        """Drop the diagnostics whose messages start so, because something found since explains them."""
         for name, found in self._found.items():
             self._found[name] = {key: each for key, each in found.items() if not each.message.startswith(opening)}
 

@@ -122,6 +122,11 @@ def _domain(definition: Definition) -> tuple[Domain, Report]:
     return check_domain(definition.form, definition.name, report), report
 
 
+def forget_domains() -> None:
+    _domain_file.cache_clear()
+    _domain.cache_clear()
+
+
 def _checked_domain(definition: Definition, report: Report) -> Domain:
     domain, found = _domain(definition)
     report.extend(found)
@@ -213,6 +218,7 @@ def problem_in(
             f"against {domain.span.source.name} it has {plural(len(errors), 'error')}, "
             f"from line {errors[0].line}: {errors[0].message}; pass the right domain with --domain"
         )
+        report.withdraw("this names the domain")
         report.error(named, message, hint)
         return None
     report.extend(own)

@@ -6,7 +6,9 @@ from pod_logic.language.keywords import EFFECT_WORDS, UNSUPPORTED
 from pod_logic.language.reader import Atom, Form, Node
 from pod_logic.language.scope import Variables
 from pod_logic.language.syntax import (
+    FALSE,
     TOTALS,
+    TRUE,
     Apply,
     Choose,
     Const,
@@ -39,6 +41,8 @@ class Effects(Expressions):
     def _effect(self, node: Node, variables: Variables) -> Effect:
         if isinstance(node, Atom):
             return self._literal(node, node, True, variables)
+        if atom := self.plain_atom(node, variables):
+            return Update("add", atom, TRUE, span=node)
         head = node.head
         if head == "and" or not node.items:
             return Together(tuple(self.effect(item, variables) for item in node.items[1:]), span=node)
@@ -79,6 +83,8 @@ class Effects(Expressions):
 
     def place(self, node: Node, variables: Variables) -> tuple[Read, Type]:
         """A predicate, function or attribute that is given a value."""
+        if atom := self.plain_atom(node, variables):
+            return atom, BOOL
         place, type = self.infer(node, variables, BOOL)
         if isinstance(place, Read):
             return place, type
@@ -90,9 +96,9 @@ class Effects(Expressions):
 
     def _literal(self, whole: Node, atom: Node, value: bool, variables: Variables) -> Update:
         place, type = self.place(atom, variables)
-        if type not in (BOOL, UNKNOWN):
+        if type is not BOOL and type is not UNKNOWN:
             raise self.report.error(atom, f"'{place.name}' is of type {type}, not bool", "use (assign PLACE VALUE)")
-        return Update("add" if value else "delete", place, Const(value), span=whole)
+        return Update("add" if value else "delete", place, TRUE if value else FALSE, span=whole)
 
     def _total(self, node: Node) -> str | None:
         name = node.text if isinstance(node, Atom) else node.head if len(node.items) == 1 else None

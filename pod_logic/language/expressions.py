@@ -5,8 +5,8 @@ from contextlib import suppress
 from itertools import chain
 
 from pod_logic.language.arithmetic import ARITHMETIC, COMPARISONS
-from pod_logic.language.definitions import Signature
-from pod_logic.language.diagnostics import Malformed, plural
+from pod_logic.language.definitions import Domain, Signature
+from pod_logic.language.diagnostics import Malformed, Report, plural
 from pod_logic.language.keywords import AGGREGATES, CONNECTIVES, EFFECT_WORDS, UNSUPPORTED, refusal
 from pod_logic.language.reader import Atom, Form, Node
 from pod_logic.language.scope import Scope, Variables
@@ -39,8 +39,16 @@ _LITERALS: dict[str, Typed] = {"true": (Const(True), BOOL), "false": (Const(Fals
 
 
 class Expressions(Scope):
+    def __init__(self, domain: Domain, report: Report) -> None:
+        super().__init__(domain, report)
+        self._leaves: dict[str, Expr] = {}
+        # Whether a predicate takes arguments of some types.
+        self._plain_shapes: dict[tuple, bool] = {}
+
     def expect(self, node: Node, wanted: Type, variables: Variables) -> Expr:
         """Check an expression against a type. After an error the result is a placeholder."""
+        if wanted is BOOL and (atom := self.plain_atom(node, variables)):
+            return atom
         try:
             expr, found = self.infer(node, variables, wanted)
             if not self._fits(expr, found, wanted):
@@ -49,6 +57,38 @@ class Expressions(Scope):
             return expr
         except Malformed:
             return Const(None, span=node)
+
+    def plain_atom(self, node: Node, variables: Variables) -> Read | None:
+        """A predicate on objects and variables of its types, which is most of a PDDL file. None for anything else."""
+        if (fact := self.plain_words(node, variables)) is None:
+            return None
+        leaves = self._leaves
+        for word in fact[1]:
+            if word not in leaves:
+                leaves[word] = Var(word) if word in variables else Const(word)
+        return Read(fact[0], tuple([leaves[word] for word in fact[1]]), span=node)
+
+    def plain_words(self, node: Node, variables: Variables) -> tuple[str, tuple[str, ...]] | None:
+        """As `plain_atom`, without making nodes."""
+        words = node.words() if isinstance(node, Form) else None
+        signature = self.domain.symbols.get(words[0]) if words else None
+        if not words or signature is None or signature.type is not BOOL:
+            return None
+        args = tuple(words[1:])
+        objects = self.objects
+        shape = (words[0], *[objects.get(arg) or getattr(variables.get(arg), "names", None) for arg in args])
+        fits = self._plain_shapes.get(shape)
+        if fits is None:
+            fits = self._plain_shapes[shape] = len(args) == len(signature.parameters) and all(
+                self._is_plainly(arg, parameter.type, variables) for arg, parameter in zip(args, signature.parameters)
+            )
+        return (signature.name, args) if fits else None
+
+    def _is_plainly(self, word: str, wanted: Type, variables: Variables) -> bool:
+        types = self.objects.get(word) or getattr(variables.get(word), "names", ())
+        if not types or not isinstance(wanted, Objects):
+            return False
+        return types == wanted.names or self.is_subtype(Objects(types), wanted)
 
     def condition(self, node: Node, variables: Variables) -> Expr:
         return self.expect(node, BOOL, variables)
@@ -62,7 +102,7 @@ class Expressions(Scope):
         return expr
 
     def _fits(self, expr: Expr, found: Type, wanted: Type) -> bool:
-        if found == wanted or UNKNOWN in (found, wanted):
+        if found is wanted or found is UNKNOWN or wanted is UNKNOWN or found == wanted:
             return True
         if isinstance(found, Objects) and isinstance(wanted, Objects):
             if isinstance(expr, Const) and isinstance(expr.value, str):
@@ -87,11 +127,14 @@ class Expressions(Scope):
         if not node.items:
             return Op("and", (), span=node), BOOL
         head = node.head
+        if head in CONNECTIVES:
+            self.check_arity(node)
+            return Op(head, tuple([self.expect(arg, BOOL, variables) for arg in node.items[1:]]), span=node), BOOL
         if not head:
             raise self.report.error(node, "a form must start with a name", "are there parentheses too many?")
         if head in TOTALS:
             head = self.own_name(head)
-        if head not in CONNECTIVES and self.is_declared(head):
+        if self.is_declared(head):
             return self.application(node, head, node.items[1:], variables)
         if head in OPERATORS or (head == "goal" and self.may_read_goal):
             return self._operation(node, variables, wanted)
@@ -100,7 +143,11 @@ class Expressions(Scope):
         raise self._unknown_head(node)
 
     def is_declared(self, name: str) -> bool:
-        return name in self.domain.symbols or name in self.domain.derived or bool(self.domain.signatures(name))
+        return (
+            name in self.domain.symbols
+            or name in self.domain.derived
+            or any(name in attributes for attributes in self.domain.classes.values())
+        )
 
     def own_name(self, word: str) -> str:
         """The name under which a file's own `reward` or `total-cost` is kept, if it declares one."""
@@ -221,7 +268,7 @@ class Expressions(Scope):
         if head == "member":
             member = self.expect(args[0], OBJECT, variables)
             return Op(head, (member, self.expect(args[1], SetOf(OBJECT), variables)), span=form), BOOL
-        logical = head in CONNECTIVES or head == "goal"
+        logical = head == "goal"
         operands = tuple(self.expect(arg, BOOL if logical else NUMBER, variables) for arg in args)
         if head == "goal" and operands[0] != Const(None) and literal_parts(operands[0]) is None:
             self.report.error(args[0], "expected a literal: an atom, (not ATOM) or (= PLACE VALUE)")

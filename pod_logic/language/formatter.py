@@ -144,7 +144,7 @@ class _Writer:
             before = items[index - 1]
             part += not item.is_comment
             # An action's keyword and a probability each have a value, which follows on the line or below it.
-            is_outcome = head == "probabilistic" and part > 0 and part % 2 == 0
+            is_outcome = head == "probabilistic" and part > 0 and part % 2 == 0 and not item.is_comment
             is_value = is_outcome or (head == ":action" and index > 0 and before.text.lower() in ACTION_PARTS)
             if item.is_comment or item.breaks:
                 breaks = bool(item.breaks)

@@ -18,6 +18,7 @@ from pod_logic.language.types import (
     Number,
     Objects,
     Place,
+    Type,
     Value,
     in_range,
     is_numeric,
@@ -78,7 +79,6 @@ class _ProblemChecker(SettingsChecker):
         self._given: set[Place] = set()  # by the map or a scatter
         self._denied: dict[Place, Value] = {}  # said to be false or none
         self._random_init: list[Effect] = []
-        self._fact_shapes: dict[tuple[str, ...], bool] = {}
 
     def check(self, sections: Sections, overrides: Mapping[str, Number]) -> None:
         problem, report = self.problem, self.report
@@ -207,28 +207,14 @@ class _ProblemChecker(SettingsChecker):
                 all(self._check_position(scatter.piece, x, y, scatter.span) for x, y in free)
 
     def _init(self, items: list[Node]) -> None:
+        init, denied, plain_words, no_variables = self.problem.init, self._denied, self.plain_words, dict[str, Type]()
         for item in items:
-            if not (isinstance(item, Form) and self._plain_fact(item)):
+            place = plain_words(item, no_variables)
+            if place and not (denied and place in denied):
+                init[place] = True
+            else:
                 with suppress(Malformed):
                     self._initial(item)
-
-    def _plain_fact(self, form: Form) -> bool:
-        """Take a well-typed fact without reading its atoms. Anything else is left to `_initial`."""
-        words = form.words()
-        signature = self.domain.symbols.get(words[0]) if words else None
-        if not words or signature is None or signature.type is not BOOL:
-            return False
-        args = tuple(words[1:])
-        shape: tuple = (signature.name, *map(self.objects.get, args))
-        if shape not in self._fact_shapes:
-            self._fact_shapes[shape] = len(args) == len(signature.parameters) and all(
-                arg in self.objects and isinstance(parameter.type, Objects) and self.has_type(arg, parameter.type)
-                for arg, parameter in zip(args, signature.parameters)
-            )
-        if not self._fact_shapes[shape] or (signature.name, args) in self._denied:
-            return False
-        self.problem.init[signature.name, args] = True
-        return True
 
     def _initial(self, item: Node) -> None:
         head = item.head if isinstance(item, Form) else ""

@@ -27,7 +27,8 @@ def sort_sections(definition: Form, kind: str, report: Report) -> Sections:
     known = SECTIONS[kind]
     for item in definition.items[2:]:
         if not isinstance(item, Form) or not item.head:
-            report.error(item, "expected a section such as (:KEYWORD ...)", cause=("strays", definition.start))
+            hint = "a comment starts with ';'" if item.written.startswith(("//", "#", "%", "/*")) else None
+            report.error(item, "expected a section such as (:KEYWORD ...)", hint, cause=("strays", definition.start))
             report.excuse(item)
         elif item.head in UNSUPPORTED:
             report.error(item.items[0], refusal(item.head), cause=item.head)

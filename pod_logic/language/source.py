@@ -13,7 +13,8 @@ class Source:
         self.name = name
         self.typed = text
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        self.text = unicodedata.normalize("NFC", text)
+        # DOS editors end a file with Ctrl-Z.
+        self.text = unicodedata.normalize("NFC", text.replace("\x1a", " "))
         # Stretches whose parentheses had to be guessed, so that other faults found there may not be real.
         self.garbled: list[tuple[int, int]] = []
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from lark import Lark, Transformer
+from lark import Lark
 
 from pod_logic.language.source import Source, Span
 from pod_logic.resources import GRAMMARS
 
 _MAX_NUMBER_LENGTH = 200
-# Most of a large file is facts such as (on a b). Each goes to the parser as one token.
-_FLAT = r'(?P<FLAT>\((?:[^()";?]++|\?(?=[^\s()";?]))*+\))'
+# Most of a file is flat forms such as (on ?x b), whose words are set apart by spaces. Each is one token.
+_FLAT = r'(?P<FLAT>\((?:[^()";?]++|(?<![^\s(])\?(?=[^\s()";?]))*+\))'
 
 
 class Atom(Span):
@@ -32,7 +32,7 @@ class Form(Span):
     """A parenthesised list."""
 
     __slots__ = ("_items",)
-    type = "NAME"  # The parser takes a flat form wherever it takes a name.
+    type = "FORM"
 
     def __init__(self, source: Source, start: int, end: int, items: "list[Node] | None" = None) -> None:
         self.source = source
@@ -49,7 +49,10 @@ class Form(Span):
     @property
     def head(self) -> str:
         """The word that opens the form, or '' if none does."""
-        items = self._items or self.items
+        items = self._items
+        if items is None:
+            words = self.source.text[self.start + 1 : self.end - 1].split(None, 1)
+            return words[0].lower() if words else ""
         return items[0].text if items and isinstance(items[0], Atom) and items[0].type != "STRING" else ""
 
     def words(self) -> list[str] | None:
@@ -57,21 +60,20 @@ class Form(Span):
         return self.source.text[self.start + 1 : self.end - 1].lower().split() if self._items is None else None
 
 
+class _FlatSection(Form):
+    """A flat form that starts with a keyword, whose depth the reader checks."""
+
+    __slots__ = ()
+    type = "SECTION"
+
+
 Node = Atom | Form
-
-
-class _BuildForms(Transformer):
-    def form(self, children: list[Any]) -> Form:
-        return Form(children[0].source, children[0].start, children[-1].end, children[1:-1])
-
-    def start(self, children: list[Node]) -> list[Node]:
-        return children
 
 
 @cache
 def parser() -> Lark:
     grammar = (GRAMMARS / "oomdp.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", keep_all_tokens=True, transformer=_BuildForms())
+    return Lark(grammar, parser="lalr", lexer="basic")
 
 
 @cache
@@ -87,17 +89,18 @@ def _scanner(flat_forms: bool, comments: bool = False) -> re.Pattern[str]:
 def scan(source: Source, start: int, end: int, flat_forms: bool = True) -> list[Any]:
     """The tokens of a stretch of text. With `flat_forms`, a form that holds no other is one token."""
     tokens: list[Node] = []
-    add = tokens.append
-    for match in _scanner(flat_forms).finditer(source.text, start, end):
+    add, text = tokens.append, source.text
+    for match in _scanner(flat_forms).finditer(text, start, end):
         kind = match.lastgroup
         if kind == "FLAT":
-            add(Form(source, match.start(kind), match.end()))
+            first, last = match.span(kind)
+            add((_FlatSection if text[first + 1] == ":" else Form)(source, first, last))
         elif kind == "STRING":
             add(Atom(source, match.start(kind), match.end(), kind, match[kind][1:-1]))
         elif kind:
-            text = match[kind].lower()
-            too_long = kind == "NUMBER" and len(text) > _MAX_NUMBER_LENGTH
-            add(Atom(source, match.start(kind), match.end(), "NAME" if too_long else kind, text))
+            first, last = match.span(kind)
+            too_long = last - first > _MAX_NUMBER_LENGTH and kind == "NUMBER"
+            add(Atom(source, first, last, "NAME" if too_long else kind, text[first:last].lower()))
     return tokens
 
 

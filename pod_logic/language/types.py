@@ -71,7 +71,7 @@ def is_numeric(type: Type) -> bool:
 
 
 def is_finite(type: Type) -> bool:
-    return type not in (INT, REAL, NUMBER)
+    return isinstance(type, Objects) or type not in (INT, REAL, NUMBER)
 
 
 def default_value(type: Type) -> Value:
