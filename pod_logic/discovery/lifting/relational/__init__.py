@@ -5,10 +5,10 @@ from itertools import accumulate, cycle, islice
 from math import inf
 from random import Random
 
-from pod_logic.discovery.lifting.relational.clauses import Clause
+from pod_logic.discovery.lifting.relational.chains import Chains
 from pod_logic.discovery.lifting.relational.examples import Example
 from pod_logic.discovery.lifting.relational.search import Clauses, Search
-from pod_logic.discovery.lifting.relational.variants import redrawn, shrunk
+from pod_logic.discovery.lifting.relational.variants import redrawn, shrunk, singles
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
 from pod_logic.language.definitions import OptionsText
 from pod_logic.policies.policy import Policy
@@ -17,7 +17,8 @@ from pod_logic.policies.solution import Solution
 # The search starts on the smallest problems, where a trial is cheap, and then mends its result on the others.
 _SMALL = 30_000
 _MOST_STATES = 1_000_000
-_MOST_VARIANTS = 8
+_MOST_VARIED = 3
+_MOST_REDRAWN = 8
 # The unit of the search's budgets, in about nanoseconds.
 _WORK = 1e9
 
@@ -26,40 +27,41 @@ def lift(sources: Sequence[Policy], seed: int) -> OptionsText:
     """One option, `rules`. The sources' tasks are solved again, since the search needs their transitions."""
     rng, ordered = Random(seed), sorted(sources, key=len)
     vocabulary = Vocabulary([source.task for source in ordered])
-    remaining: dict[Clause, int] = {}
 
-    def examples(solutions: Iterable[Solution | None]) -> list[Example]:
-        return [Example(solution, vocabulary) for solution in solutions if solution]
+    def examples(solutions: Iterable[Solution]) -> list[Example]:
+        return [Example(solution, vocabulary) for solution in solutions]
 
-    def search_of(problems: list[Example]) -> Search:
-        return Search(vocabulary, problems, remaining, rng)
-
-    small, usable = (_count_within(map(len, ordered), limit) for limit in (_SMALL, _MOST_STATES))
-    # The larger sources may hold situations that the small ones lack.
-    reduced = [each for source in ordered[small : small + 3] for each in shrunk(source.task, rng, _SMALL)]
-    reduced.sort(key=lambda solution: solution.states)
-    reduced = reduced[: _count_within((each.states for each in reduced), _SMALL)]
-    small = small or (0 if reduced else 1)
-    problems = examples([*(Solution(source.task) for source in ordered[:small]), *reduced])
-    search = search_of(problems)
+    count = _count_within(map(len, ordered), _SMALL)
+    # A larger source may hold situations that the small ones lack, so smaller problems stand in for it.
+    reduced = _smallest(each for source in ordered[count:][:_MOST_VARIED] for each in shrunk(source.task, rng, _SMALL))
+    usable = max(_count_within(map(len, ordered), _MOST_STATES), not reduced)
+    solved = examples(Solution(source.task) for source in ordered[:usable])
+    count = max(count, not reduced)
+    problems = solved[:count] + examples(reduced)
+    chains = Chains(vocabulary, frozenset().union(*(each.fragile for each in (*problems, *solved))))
+    search = Search(vocabulary, problems, chains, rng)
     clauses = _improve(search, (), 2 * _WORK, may_restart=True)
 
     if not search.score(clauses).failure:
-        drawn = list(islice(cycle(ordered[:small]), _MOST_VARIANTS))
-        drawn = drawn[: _count_within(map(len, drawn), _SMALL)]
-        varied = search_of(problems + examples(redrawn(source, rng, _SMALL) for source in drawn))
+        drawn = _smallest(redrawn(source, rng, _SMALL) for source in islice(cycle(ordered[:count]), _MOST_REDRAWN))
+        drawn += _smallest(each for source in ordered[-_MOST_VARIED:] for each in singles(source, rng, _SMALL))
+        varied = Search(vocabulary, problems + examples(drawn), chains, rng)
         mended = _improve(varied, clauses, _WORK, may_restart=True)
         if not search.score(mended).failure:
             search, clauses = varied, mended
-    if ordered[small:usable]:
-        large = search_of([*search.examples, *examples(Solution(source.task) for source in ordered[small:usable])])
+    if solved[count:]:
+        large = Search(vocabulary, [*search.examples, *solved[count:]], chains, rng)
         if large.score(clauses).failure:
             search, clauses = large, _improve(large, clauses, _WORK, may_restart=False)
 
-    search.allow(2 * _WORK)
     domain = vocabulary.domain
     rules = tuple(search.shorten(each).rule(domain.actions[each.action].parameters) for each in clauses)
     return OptionsText("rules", domain.name, {"rules": rules}, vocabulary.used([rule.condition for rule in rules]))
+
+
+def _smallest(solutions: Iterable[Solution | None]) -> list[Solution]:
+    found = sorted(filter(None, solutions), key=lambda solution: solution.states)
+    return found[: _count_within((each.states for each in found), _SMALL)]
 
 
 def _count_within(sizes: Iterable[int], limit: int) -> int:

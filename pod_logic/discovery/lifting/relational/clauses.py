@@ -53,28 +53,41 @@ class Clause(NamedTuple):
         literals = tuple(literal._replace(terms=renumber(literal.terms)) for literal in kept)
         return Clause(tuple(self.types[n] for n in used), literals, self.action, renumber(self.args))
 
+    def subsumes(self, other: "Clause", is_within: Callable[[Type, Type], bool]) -> bool:
+        """Whether logic alone shows that this clause allows every action that the other does."""
+
+        def extend(images: dict[Term, Term], terms: Sequence[Term], onto: Sequence[Term]) -> dict[Term, Term] | None:
+            images = dict(images)
+            for a, b in zip(terms, onto):
+                is_variable = isinstance(a, int) and isinstance(b, int) and is_within(other.types[b], self.types[a])
+                if images.setdefault(a, b) != b or not (is_variable or (isinstance(a, Const) and a == b)):
+                    return None
+            return images
+
+        def maps(literals: list[Literal], images: dict[Term, Term] | None) -> bool:
+            if images is None or not literals:
+                return images is not None
+            # The literal with the fewest images goes first, so that a wrong choice shows early.
+            options = {
+                literal: [
+                    more
+                    for each in other.literals
+                    if each.feature is literal.feature and each.positive == literal.positive
+                    if (more := extend(images, literal.terms, each.terms)) is not None
+                ]
+                for literal in literals
+            }
+            first = min(literals, key=lambda literal: len(options[literal]))
+            return any(maps([each for each in literals if each != first], more) for more in options[first])
+
+        return self.action == other.action and maps(list(self.literals), extend({}, self.args, other.args))
+
     def core(self, is_within: Callable[[Type, Type], bool]) -> "Clause":
         """The clause without the literals that logic alone makes redundant."""
-
-        def maps(literals: Sequence[Literal], onto: Sequence[Literal], images: dict[Term, Term]) -> bool:
-            if not literals:
-                return True
-            feature, terms, positive = literals[0]
-            for image in (each for each in onto if each.feature is feature and each.positive == positive):
-                more = dict(images)
-                if all(more.setdefault(a, b) == b and fits(a, b) for a, b in zip(terms, image.terms)):
-                    # Those with the most terms already placed go first, so that a wrong choice shows early.
-                    if maps(sorted(literals[1:], key=lambda each: len(set(each.terms) - more.keys())), onto, more):
-                        return True
-            return False
-
-        def fits(a: Term, b: Term) -> bool:
-            return a == b or (isinstance(a, int) and isinstance(b, int) and is_within(self.types[b], self.types[a]))
-
-        kept = list(self.literals)
+        kept = self.literals
         for literal in reversed(self.literals):
-            others = [each for each in kept if each != literal]
-            if maps([literal, *others], others, {arg: arg for arg in self.args}):
+            others = tuple(each for each in kept if each != literal)
+            if self._replace(literals=kept).subsumes(self._replace(literals=others), is_within):
                 kept = others
         return self.only(kept)
 

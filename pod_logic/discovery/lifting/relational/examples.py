@@ -1,5 +1,6 @@
 """A solved source, on which lists of clauses are tried in every state at once."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -14,16 +15,17 @@ from pod_logic.model.state import Action, Args
 from pod_logic.policies.solution import Solution
 from pod_logic.solving.graph import Attractor
 
+_OFFSET = (1 << kernels.CHOICE_BITS) - 1
 _CACHED_CHOICES = 8_000_000
 # A shortfall in the chance of success below this is rounding.
 _TOLERANCE = 0.005
 # Where the rules fail, an optimal action is still worth something to a learner, and any other misleads it.
 _ADVICE = 0.1
 _OFTEN = 0.1
-_MOST_GOALS = 20
+_GOALS_OF_A_KIND = 3
 # Work is counted in about nanoseconds, so that a budget gives the same result on every machine.
 _WORK_PER_CALL = 100_000
-_WORK_PER_STATE = 16
+_WORK_PER_STATE = 24
 
 
 class Trial(NamedTuple):
@@ -94,7 +96,7 @@ class Example:
         return Trial(failures, waste, merged[states])
 
     def is_optimal(self, choices: np.ndarray) -> np.ndarray:
-        pairs = self._first_pairs + (choices & ((1 << kernels.CHOICE_BITS) - 1))
+        pairs = self._first_pairs + (choices & _OFFSET)
         return self._solution.optimal_pairs[pairs] & (choices < kernels.UNDECIDED)
 
     def advice(self, trial: Trial) -> float:
@@ -102,6 +104,23 @@ class Example:
         optimal = self.is_optimal(trial.choices)
         balance = 2 * optimal.view(np.int8) - (trial.choices < kernels.UNDECIDED)
         return _ADVICE * float((trial.failures * balance).mean())
+
+    def last_failures(self, trial: Trial, index: int) -> list[int]:
+        """Follow the clauses from one of `states` as they fail. Give the loop, or the last state, as indexes."""
+        indexes = np.full(self.graph.size, -1)
+        indexes[self.states] = np.arange(len(self.states))
+        visited = {index: 0}
+        while trial.choices[index] < kernels.UNDECIDED:
+            pair = self._first_pairs[index] + (trial.choices[index] & _OFFSET)
+            outcomes = indexes[self.graph.transitions(np.array([pair]))[1]].tolist()
+            onward = [each for each in outcomes if each >= 0 and trial.failures[each]]
+            if not onward:
+                break
+            index = max(onward, key=lambda each: (each not in visited, trial.failures[each]))
+            if index in visited:
+                return list(visited)[visited[index] :]
+            visited[index] = len(visited)
+        return [index]
 
     def optimal_actions(self, state: int) -> list[Action]:
         pairs = self.graph.first_pair[state] + np.arange(self.graph.pair_count[state])
@@ -126,10 +145,11 @@ class Example:
     @cached_property
     def fragile(self) -> frozenset[Hashable]:
         """The kinds of goal literal that must often be undone to reach the others, such as where a vehicle ends."""
-        graph, kinds = self.graph, set()
-        for goal, reached in self._goals[:_MOST_GOALS]:
+        graph, kinds, tried = self.graph, set(), Counter[Hashable]()
+        for goal, reached in self._goals:
             states = self.states[reached[self.states]]
-            if goal.kind not in kinds and len(states):
+            tried[goal.kind] += 1
+            if tried[goal.kind] <= _GOALS_OF_A_KIND and len(states):
                 steps = graph.attractor(graph.goals, graph.for_pairs(reached)).steps
                 if (steps[states] < 0).mean() > _OFTEN:
                     kinds.add(goal.kind)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pod_logic.discovery.lifting.relational import kernels
-from pod_logic.discovery.lifting.relational.clauses import Clause, Feature, Term, variables
+from pod_logic.discovery.lifting.relational.clauses import Clause, Feature, Literal, Term, variables
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
 from pod_logic.engine.circuit import Wire
-from pod_logic.language.syntax import Op
+from pod_logic.language.syntax import Const, Op
 from pod_logic.language.types import Type, Value
 from pod_logic.model.evaluator import Evaluator
 from pod_logic.model.state import Args
@@ -18,6 +18,7 @@ from pod_logic.solving.graph import Graph
 _STATES_AT_ONCE = 4096
 # A clause whose join costs more than this for each word of states would also be slow to follow.
 _MOST_WORK = 100_000
+_WORK_PER_CALL = 60_000
 
 
 class FactTable:
@@ -112,6 +113,21 @@ class FactTable:
     def true_in(self, feature: Feature, state: int) -> Iterator[Args]:
         return (args for args in self._rows[feature] if self.holds(feature, args, state))
 
+    def implies(self, premise: Literal, conclusion: Literal) -> bool:
+        """Whether in every state a positive literal implies another literal, whatever the variables stand for."""
+        for args, row in self._rows[premise.feature].items():
+            values = dict(zip(premise.terms, args))
+            known = [term.value if isinstance(term, Const) else values.get(term, ...) for term in conclusion.terms]
+            if conclusion.positive and ... in known:
+                return False
+            somewhere = np.zeros(self._words, dtype=np.int64)
+            for others, other_row in self._rows[conclusion.feature].items():
+                if all(value in (..., other) for value, other in zip(known, others)):
+                    somewhere |= self._truth[other_row]
+            if (self._truth[row] & (~somewhere if conclusion.positive else somewhere)).any():
+                return False
+        return True
+
     def column(self, feature: Feature, args: Args) -> np.ndarray:
         """Whether a ground feature holds, for each state."""
         row = self._rows[feature].get(args)
@@ -158,5 +174,5 @@ class FactTable:
         out, bound = np.full(self._graph.size, kernels.UNDECIDED, dtype=np.int32), np.array(values)
         literals, limit = np.array([row for own in tests for row in own]), _MOST_WORK * (self._words + 200)
         work = kernels.match(self._facts, self.moves, np.array(levels), literals, bound, masks, limit, out)
-        self.work += limit if work < 0 else work
+        self.work += _WORK_PER_CALL + (limit if work < 0 else work)
         return None if work < 0 else (out, bound)

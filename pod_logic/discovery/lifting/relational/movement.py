@@ -8,6 +8,7 @@ import networkx as nx
 
 from pod_logic.language.definitions import ActionSchema
 from pod_logic.language.syntax import (
+    TOTALS,
     Effect,
     Expr,
     Op,
@@ -39,6 +40,8 @@ class Move(NamedTuple):
     destination: Parameter
     # The action's parameters for the other arguments, by column.
     movers: dict[int, Parameter]
+    # Whether it involves nothing else and changes nothing else.
+    is_free: bool
 
 
 class Movement(NamedTuple):
@@ -105,7 +108,9 @@ def move_of(schema: ActionSchema) -> Move | None:
                 origin, destination = parameters[old.args[columns[0]]], parameters[new.args[columns[0]]]
                 movers = {n: parameters[arg] for n, arg in enumerate(old.args) if n != columns[0]}
                 if origin.type == destination.type and isinstance(origin.type, Objects):
-                    return Move(schema, old, columns[0], origin, destination, movers)
+                    changed = {each.place for each in walk(schema.effect) if isinstance(each, Update)}
+                    is_free = touched == parameters.keys() and all(p in (old, new) or p.name in TOTALS for p in changed)
+                    return Move(schema, old, columns[0], origin, destination, movers, is_free)
     return None
 
 

@@ -28,6 +28,8 @@ from pod_logic.language.syntax import (
     Var,
     When,
     children,
+    conjuncts,
+    free_variables,
 )
 from pod_logic.language.types import Type, Value
 from pod_logic.model.state import Args, State
@@ -87,21 +89,52 @@ class Regression:
         slots = tuple(self._slots(feature.parameters, goal.args).values())
         needs = [_Need(feature, slots, goal.wanted)]
         purpose = [_Need(vocabulary.goals[goal.predicate, goal.wanted], slots), needs[0].negated()]
+        if goal.wanted and goal.predicate in vocabulary.settled:
+            needs.append(_Need(vocabulary.settled[goal.predicate], slots[1:]))
         found, remaining = [], 0
+
+        def add(action: str, own: _Slots, condition: list[_Need]) -> None:
+            found.append((_clause([*purpose, *condition], action, list(own.values())), remaining))
+
         for step in reversed(path):
-            if goal.wanted and goal.predicate in vocabulary.settled and step is path[-1]:
-                needs.append(_Need(vocabulary.settled[goal.predicate], slots[1:]))
-            own = self._slots(vocabulary.domain.actions[step.action.name].parameters, step.action.args)
+            state, name = self._example.graph.space.state(step.state), step.action.name
+            own = self._slots(vocabulary.domain.actions[name].parameters, step.action.args)
             met = [need for need in needs if self._holds(need, step.after) and not self._holds(need, step.state)]
-            route = vocabulary.routes.get(step.action.name)
+            route = vocabulary.routes.get(name)
             if route and [(need.feature, need.positive) for need in met] == [(self._position(route), True)]:
+                is_covered = met[0].target is not None and route.move.is_free
                 remaining += met[0].target is None
-                condition, needs = self._travel(step, own, route, met[0], needs)
-            else:
-                remaining += 1
-                condition, needs = self._step(step, own, met, needs)
-            found.append((_clause([*purpose, *condition], step.action.name, list(own.values())), remaining))
+                condition, needs = self._travel(state, own, route, met[0], needs)
+                if not is_covered:
+                    add(name, own, condition)
+                continue
+            remaining += 1
+            condition, needs = self._step(state, own, name, met, needs)
+            add(name, own, condition)
+            # It may be chance that something is already where the step needs it, so the way there is covered too.
+            for position in [need for need in needs if need.target is None and need.is_shown]:
+                ways = list(self._ways_to(position, state))
+                remaining += bool(ways)
+                for route, own in ways:
+                    condition, before = self._travel(state, own, route, position, needs)
+                    add(route.move.schema.name, own, condition)
+                needs = before if ways else needs
         return found
+
+    def _ways_to(self, position: _Need, state: State) -> Iterator[tuple[Route, _Slots]]:
+        """The free moves that could have brought about a need, each as a move that goes nowhere."""
+        world = self._example.task.world
+        for route in self._vocabulary.routes.values():
+            move = route.move
+            if move.is_free and position.positive and position.feature is self._position(route):
+                values = {each.name: position.args[column] for column, each in move.movers.items()}
+                values |= dict.fromkeys((move.origin.name, move.destination.name), position.args[move.column])
+                own = self._slots(move.schema.parameters, [values[each.name] for each in move.schema.parameters])
+                if all(slot.type and world.is_member(slot.value, slot.type) for slot in own.values()):
+                    ends = {move.origin.name, move.destination.name}
+                    parts = (part for part in conjuncts(move.schema.precondition) if not ends & free_variables(part))
+                    if all(self._value(part, own, state) for part in parts):
+                        yield route, own
 
     def _slots(self, parameters: Sequence[Parameter], args: Sequence[Value]) -> _Slots:
         return {each.name: _Slot(arg, each.type, next(self._ages)) for each, arg in zip(parameters, args)}
@@ -120,10 +153,11 @@ class Regression:
                 if kept.type and merged.type and self._vocabulary.is_within(merged.type, kept.type):
                     kept.type = merged.type
 
-    def _step(self, step: Step, own: _Slots, met: list[_Need], needs: list[_Need]) -> tuple[list[_Need], list[_Need]]:
+    def _step(
+        self, state: State, own: _Slots, action: str, met: list[_Need], needs: list[_Need]
+    ) -> tuple[list[_Need], list[_Need]]:
         """The condition for taking an ordinary step, and what is needed before it."""
-        state = self._example.graph.space.state(step.state)
-        schema = self._vocabulary.domain.actions[step.action.name]
+        schema = self._vocabulary.domain.actions[action]
         required = list(self._reasons(schema.precondition, own, state))
         changes = list(self._changes(schema.effect, own, state, []))
         for need in met:
@@ -140,10 +174,10 @@ class Regression:
         return [*before, *(need.negated() for need in met)], before
 
     def _travel(
-        self, step: Step, own: _Slots, route: Route, position: _Need, needs: list[_Need]
+        self, state: State, own: _Slots, route: Route, position: _Need, needs: list[_Need]
     ) -> tuple[list[_Need], list[_Need]]:
         """The same for a move that serves only to get somewhere. Earlier steps need not know the way."""
-        move, state = route.move, self._example.graph.space.state(step.state)
+        move = route.move
         origin, destination, arrival = own[move.origin.name], own[move.destination.name], position.slots[move.column]
         self._unify([position.slots[column] for column in move.movers], [own[m.name] for m in move.movers.values()])
         later = [need for need in needs if need is not position and not (position.target and need.mentions(arrival))]
@@ -154,6 +188,7 @@ class Regression:
         before += [need for need in required if not need.mentions(origin, destination)]
         if route.nearer and route.reaches:
             required.append(_Need(route.nearer, (*context, destination, origin, target)))
+            self._unify([target], [_Slot(target.value, route.movement.place, next(self._ages))])
             # Bound last, so that the target stays the same from one move to the next.
             destination.age = next(self._ages)
             if not route.movement.is_connected:

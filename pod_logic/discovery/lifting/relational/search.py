@@ -1,18 +1,16 @@
 """Searches for a short list of clauses that reaches the goal from every solvable state of the sources."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations
 from math import inf, sqrt
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.discovery.lifting.relational.clauses import Clause, Literal
+from pod_logic.discovery.lifting.relational.chains import Chains
+from pod_logic.discovery.lifting.relational.clauses import Clause
 from pod_logic.discovery.lifting.relational.examples import Example, Trial
-from pod_logic.discovery.lifting.relational.kernels import UNDECIDED
 from pod_logic.discovery.lifting.relational.refinement import bare, refinements
-from pod_logic.discovery.lifting.relational.regression import Regression
 from pod_logic.discovery.lifting.relational.vocabulary import Vocabulary
 from pod_logic.language.types import OBJECT
 from pod_logic.model.state import Args
@@ -30,9 +28,8 @@ _DETOUR = 0.01
 _LEAST_GAIN = 0.00005
 
 _MOST_CLAUSES = 200
-# More steps than any regressed plan has.
-_DEFERRAL = 10_000
-_REGRESSION_PATIENCE = 30
+_ORDERLY_MISSES = 6
+_REGRESSION_PATIENCE = 40
 _REPAIR_PATIENCE = 16
 _REFINEMENT_DEPTH = 3
 _BEAM = 2
@@ -52,13 +49,10 @@ class _Case(NamedTuple):
 
 
 class Search:
-    def __init__(
-        self, vocabulary: Vocabulary, examples: Sequence[Example], remaining: dict[Clause, int], rng: Random
-    ) -> None:
-        """`remaining` gathers, for each clause from regression, the steps from it to its goal literal."""
+    def __init__(self, vocabulary: Vocabulary, examples: Sequence[Example], chains: Chains, rng: Random) -> None:
         self._vocabulary = vocabulary
         self.examples = examples
-        self._remaining = remaining
+        self._chains = chains
         self._random = rng
         self._scores: dict[Clauses, Scored] = {}
         self._limit = inf
@@ -87,17 +81,9 @@ class Search:
                     rest -= example.advice(trial)
                 rest += _WASTE * float(trial.waste.mean())
             size = sum(_CLAUSE + _LITERAL * len(clause.literals) for clause in clauses)
-            loss = (failure + rest) / len(self.examples) + size + _DETOUR * self._detours(clauses)
+            loss = (failure + rest) / len(self.examples) + size + _DETOUR * self._chains.detours(clauses)
             self._scores[clauses] = Scored(loss, failure, clauses)
         return self._scores[clauses]
-
-    def _detours(self, clauses: Clauses) -> int:
-        """The moves that go before a clause which is nearer its goal. With more errands, that tends to loop."""
-        count, nearest = 0, inf
-        for clause in reversed(clauses):
-            count += clause.action in self._vocabulary.moves and self._remaining.get(clause, 0) > nearest
-            nearest = min(nearest, self._remaining.get(clause, inf))
-        return count
 
     def _best(self, current: Scored, candidates: Iterable[Clauses], is_strict: bool = False) -> Scored:
         """If `is_strict`, no gain in length or size makes up for more failures."""
@@ -114,41 +100,41 @@ class Search:
         return ((example, trial) for example in self.examples if (trial := example.trial(clauses)))
 
     def _failing(self, clauses: Clauses, misses: int) -> _Case:
-        """A state from which the clauses fail: at first the nearest to a goal, and further off after each miss."""
+        """A state from which the clauses fail: at first the nearest to a goal, and further off after each miss.
+
+        Every other time it is where they go wrong, since the way to a failure may lead away from the goal.
+        """
         failing = [(each, trial) for each, trial in self._trials(clauses) if trial.failures.any()]
         example, trial = self._random.choice(failing) if misses else failing[0]
         indexes = np.flatnonzero(trial.failures)
-        index = indexes[int(len(indexes) * self._random.random() ** 3 * min(misses / 4, 1))]
+        index = int(indexes[int(len(indexes) * self._random.random() ** 3 * min(misses / 4, 1))])
+        if misses % 2:
+            index = self._random.choice(example.last_failures(trial, index))
         return _Case(example, int(example.states[index]), min(int(trial.positions[index]), len(clauses)))
-
-    def _regressed(self, case: _Case) -> list[tuple[Clause, int]]:
-        deferred = frozenset().union(*(example.fragile for example in self.examples))
-        if not (progress := case.example.progress(case.state, deferred)):
-            return []
-        found = Regression(self._vocabulary, case.example).clauses(*progress)
-        delay = _DEFERRAL * (progress[1].kind in deferred)
-        return [
-            (each.core(self._vocabulary.is_within), steps + delay) for each, steps in found if not _is_unrolled(each)
-        ]
 
     def regress(self, current: Scored) -> Scored:
         """Add regressed clauses while there are failures. Those with fewer steps remaining go first."""
         best, misses = current, 0
         while best.failure and misses < _REGRESSION_PATIENCE and self._has_time():
-            chain, clauses = self._regressed(self._failing(current.clauses, misses)), current.clauses
-            for clause, steps in chain:
-                if clause not in clauses or steps < self._remaining.get(clause, 0):
-                    self._remaining[clause] = steps
-                    later = (n for n, other in enumerate(clauses) if self._remaining.get(other, inf) > steps)
-                    clauses = _placed(clauses, clause, next(later, len(clauses)))
+            example, state, _ = self._failing(current.clauses, misses)
+            chain, clauses = self._chains.regress(example, state), current.clauses
+            for clause in chain:
+                if clause not in clauses:
+                    clauses = _placed(clauses, clause, self._chains.position(clause, clauses))
             scored = self.score(clauses)
-            if chain and scored.failure >= current.failure:
-                moved = (_placed(clauses, chain[-1][0], n) for n in range(len(clauses)))
+            # The order by remaining steps is the safe one, so others are tried only when it gets no further.
+            if misses >= _ORDERLY_MISSES and scored.failure >= current.failure:
+                first = self._applying(chain, example, state)
+                moved = (_placed(clauses, each, n) for each in first for n in range(len(clauses)))
                 scored = self._best(scored, moved, is_strict=True)
             # A clause may help only once others have joined it, so it stays unless it does harm.
             current = scored if scored.failure <= current.failure else current
             best, misses = (current, 0) if current.failure < best.failure else (best, misses + 1)
         return self._prune(best, is_strict=True)
+
+    def _applying(self, chain: list[Clause], example: Example, state: int) -> list[Clause]:
+        """The clause of a chain that would decide in a state, if there is one."""
+        return [each for each in chain if example.facts.binding(each, state) is not None][:1]
 
     def repair(self, current: Scored) -> Scored:
         """Add, narrow and widen clauses while that lowers the loss."""
@@ -168,7 +154,7 @@ class Search:
         before, after = clauses[:position], clauses[position:]
         action = self._random.choice(example.optimal_actions(state))
         yield self._refine(before, bare(self._vocabulary, action), after, case, action.args)
-        for clause, _ in self._regressed(case)[-1:]:
+        for clause in self._applying(self._chains.regress(example, state), example, state):
             yield self._best(current, (_placed(clauses, clause, n) for n in range(position + 1)))
         if after and (good := self._rightly_decided(clauses, position)):
             if (binding := good.example.facts.binding(after[0], good.state)) is not None:
@@ -217,9 +203,13 @@ class Search:
         return current
 
     def _prune(self, current: Scored, is_strict: bool = False) -> Scored:
-        for clause in sorted(current.clauses, key=lambda each: len(each.literals))[::-1]:
-            others = tuple(each for each in current.clauses if each != clause)
-            current = self._best(current, [others], is_strict)
+        previous = None
+        while current is not previous:
+            previous = current
+            for clause in sorted(previous.clauses, key=lambda each: len(each.literals))[::-1]:
+                others = tuple(each for each in current.clauses if each != clause)
+                if self._has_time() and not (is_strict and self._chains.is_relied_on(clause, others)):
+                    current = self._best(current, [others], is_strict)
         return current
 
     def reorder(self, current: Scored) -> Scored:
@@ -233,38 +223,27 @@ class Search:
         return self._prune(current, is_strict=True)
 
     def shorten(self, clause: Clause) -> Clause:
-        """Drop the literals that another one implies in every state, except those that a new problem could vary."""
-        for literal in reversed(clause.literals):
-            shorter = clause.without(literal)
-            if shorter.types == clause.types and self._may_be_implied(clause, literal):
-                opposite = literal._replace(positive=not literal.positive)
-                if any(self._never_applies(clause.only([other, opposite])) for other in shorter.literals):
-                    clause = shorter
-        return clause
-
-    def _never_applies(self, clause: Clause) -> bool:
-        found = (example.choices(clause) for example in self.examples)
-        return self._has_time() and all(choices is not None and (choices == UNDECIDED).all() for choices in found)
-
-    def _may_be_implied(self, clause: Clause, literal: Literal) -> bool:
-        feature, terms, positive = literal
-        if feature.is_static:
-            # In an untyped domain, a unary predicate stands for a type.
-            is_type = [each.type for each in feature.parameters] == [OBJECT] and positive
-            is_stated = feature in self._vocabulary.predicates.values()
-            return is_type and is_stated and any(terms[0] in each.terms for each in clause.literals if each != literal)
+        """Drop each literal that another one about the same object implies in every state."""
         required = self._vocabulary.precondition(clause.action)
         passed = (tuple(clause.args[t] if isinstance(t, int) else t for t in each.terms) for each in required)
-        # A reader expects to see the action's own precondition.
-        return not any(literal == each._replace(terms=own) for each, own in zip(required, passed))
+        precondition = [each._replace(terms=terms) for each, terms in zip(required, passed)]
+        kept = list(clause.literals)
+        for literal in reversed(clause.literals):
+            feature, terms, positive = literal
+            # In an untyped domain, a unary predicate stands for a type. Other static facts vary with the problem.
+            is_type = positive and [each.type for each in feature.parameters] == [OBJECT]
+            if feature.is_static:
+                may_go = is_type and feature in self._vocabulary.predicates.values()
+            else:
+                # A reader expects to see the action's own precondition.
+                may_go = not positive and literal not in precondition
+            premises = [each for each in kept if each != literal and each.positive and set(each.terms) & set(terms)]
+            premises = [each for each in premises if may_go and (feature.is_static or not each.feature.is_static)]
+            if any(all(example.facts.implies(each, literal) for example in self.examples) for each in premises):
+                kept.remove(literal)
+        return clause.only(kept)
 
 
 def _placed(clauses: Clauses, clause: Clause, position: int) -> Clauses:
     others = tuple(each for each in clauses if each != clause)
     return (*others[:position], clause, *others[position:])
-
-
-def _is_unrolled(clause: Clause) -> bool:
-    """Whether it spells out a chain of one relation. A larger problem would need a longer one."""
-    links = [each for each in clause.literals if each.positive and len(each.terms) == 2 and not each.feature.is_static]
-    return any(a.feature is b.feature and a.terms[1] == b.terms[0] for a, b in permutations(links, 2))

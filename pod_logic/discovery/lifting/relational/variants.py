@@ -1,6 +1,6 @@
 """More problems made from a source: smaller ones that are quick to search, and others that expose lucky rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from random import Random
@@ -8,13 +8,15 @@ from random import Random
 from pod_logic.errors import PodLogicError
 from pod_logic.language.syntax import Const, Op, Read, conjuncts
 from pod_logic.language.types import Place, Value
+from pod_logic.model.state import Args
 from pod_logic.model.task import Task
 from pod_logic.policies.policy import Policy
 from pod_logic.policies.solution import Solution
 
 _STATES_TRIED = 50
 # How many of the goal's objects each smaller problem keeps.
-_KEPT = (1, 1, 2, 2, 3)
+_KEPT = (2, 2, 3)
+_SINGLES_OF_A_KIND = 3
 
 
 def _goal_atoms(task: Task) -> list[Place]:
@@ -26,12 +28,18 @@ def _goal_atoms(task: Task) -> list[Place]:
     return places if len(atoms) == len(parts) else []
 
 
-def _solved(task: Task, goal: Iterable[Place], init: dict[Place, Value], rng: Random, most: int) -> Solution | None:
-    """The changed task with its objects in a new order, if it is small, solvable and not solved from the start."""
-    problem = task.problem
-    atoms = tuple(Read(name, tuple(map(Const, args))) for name, args in goal)
+def _solved(task: Task, goal: Iterable[Place], idle: Collection[Value], rng: Random, most: int) -> Solution | None:
+    """A changed task with its objects in a new order, if it is small, solvable and not solved from the start.
+
+    The `idle` objects lose the changing facts about them, and go altogether if nothing else mentions them.
+    """
+    problem, places = task.problem, list(goal)
+    atoms = tuple(Read(name, tuple(map(Const, args))) for name, args in places)
     settings = replace(problem.settings, goal=Op("and", atoms)) if atoms else problem.settings
-    objects = dict(rng.sample(list(problem.objects.items()), len(problem.objects)))
+    init = {p: v for p, v in problem.init.items() if not (p[1] and p[1][0] in idle and task.world.can_change(p))}
+    mentioned = {arg for _, args in (*init, *places) for arg in args} | {each[0] for each in task.domain.borrowed}
+    present = [item for item in problem.objects.items() if item[0] in mentioned or item[0] not in idle]
+    objects = dict(rng.sample(present, len(present)))
     with suppress(PodLogicError):
         changed = replace(problem, objects=objects, init=init, settings=settings)
         solution = Solution(Task(changed, replace(task.limits, states=most)))
@@ -47,8 +55,8 @@ def redrawn(source: Policy, rng: Random, most: int) -> Solution | None:
         facts = source.state(rng.randrange(len(source))).facts()
         goal = [_counterpart(atom, facts) for atom in atoms]
         if None not in goal and len(set(goal)) == len(goal):
-            return _solved(source.task, filter(None, goal), source.task.problem.init, rng, most)
-    return _solved(source.task, (), source.task.problem.init, rng, most)
+            return _solved(source.task, filter(None, goal), (), rng, most)
+    return _solved(source.task, (), (), rng, most)
 
 
 def _counterpart(atom: Place, facts: dict[Place, Value]) -> Place | None:
@@ -58,19 +66,44 @@ def _counterpart(atom: Place, facts: dict[Place, Value]) -> Place | None:
     return atom if atom in facts else rivals[0] if len(rivals) == 1 else None
 
 
-def shrunk(task: Task, rng: Random, most: int) -> Iterator[Solution]:
-    """Problems about a few of the goal's objects. Others like them lose their changing facts, so they stay idle."""
-    world, atoms = task.world, _goal_atoms(task)
-    subjects = list(dict.fromkeys(args[0] for _, args in atoms if args))
+def _kind(task: Task, args: Args) -> Hashable:
+    """The type of an atom's first argument, with the static unary predicates that hold of it."""
+    world = task.world
+    return args and (
+        world.objects.get(str(args[0])),
+        *(n for n, table in world.static.items() if args[:1] in table.rows),
+    )
 
-    def kind(name: Value) -> object:
-        return world.objects.get(str(name)), [each for each, table in world.static.items() if (name,) in table.rows]
 
-    kinds = list(map(kind, subjects))
-    alike = [name for name in world.objects if kind(name) in kinds]
-    for count in (count for count in _KEPT if count <= len(subjects)):
+def _about(task: Task, goal: list[Place], rng: Random, most: int) -> Solution | None:
+    """The problem of reaching `goal`, with the objects idle that only other goals could be about."""
+    kinds = {_kind(task, args) for _, args in _goal_atoms(task)}
+    alike = {name for name in task.problem.objects if _kind(task, (name,)) in kinds}
+    # What a goal only sends somewhere, such as a vehicle, may be needed for other goals too.
+    acting = {arg for name, args in task.problem.init for arg in args[:1] if task.world.can_change((name, args))}
+    wanted = {arg for _, args in goal for arg in args}
+    own = {_kind(task, args) for _, args in goal}
+    for idle in (alike, {name for name in alike if name not in acting or _kind(task, (name,)) in own}):
+        if solution := _solved(task, goal, idle - wanted, rng, most):
+            return solution
+    return None
+
+
+def shrunk(task: Task, rng: Random, most: int) -> Iterator[Solution | None]:
+    """Problems about a few of the goal's objects."""
+    atoms = _goal_atoms(task)
+    subjects = list(dict.fromkeys(args[:1] for _, args in atoms))
+    for count in (count for count in _KEPT if count < len(subjects)):
         kept = rng.sample(subjects, count)
-        idle = {(name,) for name in alike if name not in kept}
-        init = {p: v for p, v in task.problem.init.items() if not (p[1][:1] in idle and world.can_change(p))}
-        if solution := _solved(task, (atom for atom in atoms if atom[1][:1] not in idle), init, rng, most):
-            yield solution
+        yield _about(task, [atom for atom in atoms if atom[1][:1] in kept], rng, most)
+
+
+def singles(source: Policy, rng: Random, most: int) -> Iterator[Solution | None]:
+    """Problems whose goal is one atom like those of the source's. There, no rule can lean on another goal's rules."""
+    task, atoms = source.task, _goal_atoms(source.task)
+    seen = [column.place for column, is_seen in zip(source.columns, source.cells.any(axis=0)) if is_seen]
+    possible = [place for place in dict.fromkeys((*atoms, *seen)) if place not in task.problem.init]
+    for name, kind in dict.fromkeys((name, _kind(task, args)) for name, args in atoms):
+        alike = [place for place in possible if place[0] == name and _kind(task, place[1]) == kind]
+        for atom in rng.sample(alike, min(len(alike), _SINGLES_OF_A_KIND)):
+            yield _about(task, [atom], rng, most)
