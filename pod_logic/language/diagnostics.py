@@ -142,7 +142,7 @@ class Report:
         if name in self.excused and name[0] not in "?:":
             return self.follow_on()
         # A variable belongs to its section, and any other name to the file.
-        cause = name, (span.source.text.rfind("(:", 0, span.start) if is_variable else None)
+        cause = name, (span.section_start if is_variable else None)
         if cause not in self._spellings and self._spelling_budget > 0:
             names = list(known)
             self._spelling_budget -= len(names) + 100

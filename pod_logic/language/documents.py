@@ -183,9 +183,9 @@ def find_domain(
     if nearest is None:
         known = (folder.name for folder in DOMAINS.iterdir())
         where = f"{given} defines no domain" if given else "put it in domain.oomdp beside this file, or pass --domain"
-        if name is None:
+        if name is None and not report.error_count:
             report.error(span, "no domain is named, and none is at hand", where if given else "add (:domain NAME)")
-        elif not report.error_count:
+        elif name and not report.error_count:
             report.unknown(span, "domain", name, () if given else known, where)
         return None
     found, syntax = nearest
@@ -234,10 +234,11 @@ def check_document(
         if definition.kind == "domain":
             checked.append(_checked_domain(definition, report))
         elif definition.kind == "options":
-            named_options(definition.form, report)
             if domain := find_domain(document, definition, report, domain_file, context):
                 objects = _objects_at_hand([document, *context.documents], domain)
                 checked.append(check_options(definition.form, definition.name, domain, report, objects))
+                if not report.error_count:
+                    named_options(definition.form, report)
         elif problem := problem_in(document, definition, report, domain_file, context=context):
             checked.append(problem)
             if not report.error_count:

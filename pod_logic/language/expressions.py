@@ -1,6 +1,7 @@
 """Type-checks conditions and terms."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -31,6 +32,7 @@ from pod_logic.language.types import (
 Typed = tuple[Expr, Type]
 
 OPERATORS = (*CONNECTIVES, "exists", "forall", "count", "sum", "if", "member", *ARITHMETIC, *COMPARISONS)
+_MAP_NAME = re.compile(r".+-\d+-\d+")
 _OTHER_SPELLINGS = {
     **dict.fromkeys(("!=", "<>", "/="), "write (not (= A B))"),
     **{wrong: f"did you mean '{right}'?" for wrong, right in (("==", "="), ("=<", "<="), ("=>", ">="), ("%", "mod"))},
@@ -41,6 +43,8 @@ _LITERALS: dict[str, Typed] = {"true": (Const(True), BOOL), "false": (Const(Fals
 class Expressions(Scope):
     def __init__(self, domain: Domain, report: Report) -> None:
         super().__init__(domain, report)
+        # The classes of the objects that a map has made. After an error, it may have failed to make others.
+        self.drawn_classes: set[str] = set()
         self._leaves: dict[str, Expr] = {}
         # Whether a predicate takes arguments of some types.
         self._plain_shapes: dict[tuple, bool] = {}
@@ -53,7 +57,11 @@ class Expressions(Scope):
             expr, found = self.infer(node, variables, wanted)
             if not self._fits(expr, found, wanted):
                 shown = f"'{node.written}' is" if isinstance(node, Atom) else "this is"
-                self.report.error(node, f"expected {_describe(wanted, 'a value ')}, but {shown} {_describe(found)}")
+                self.report.error(
+                    node,
+                    f"expected {_describe(wanted, 'a value ')}, but {shown} {_describe(found)}",
+                    cause=_if_untyped(node, found),
+                )
             return expr
         except Malformed:
             return Const(None, span=node)
@@ -213,6 +221,8 @@ class Expressions(Scope):
             return Const(text, span=atom), UNKNOWN
         if f"?{text}" in variables:
             raise self.report.error(atom, f"unknown object '{text}'", f"did you mean '?{text}'?")
+        if self.report.error_count and _MAP_NAME.fullmatch(text) and text.rsplit("-", 2)[0] not in self.drawn_classes:
+            raise self.report.follow_on()
         known = chain(self.objects, self.parameters, self.enum_values, variables, _LITERALS)
         raise self.report.unknown(atom, "object" if isinstance(wanted, Objects) else "name", text, known)
 
@@ -222,7 +232,7 @@ class Expressions(Scope):
         if len(args) != len(parameters):
             shape = " ".join([name, *(f"{parameter.name} - {parameter.type}" for parameter in parameters)])
             message = f"'{name}' takes {plural(len(parameters), 'argument')}, not {len(args)}"
-            raise self.report.error(at, message, f"it is declared as ({shape})")
+            raise self.report.error(at, message, f"it is declared as ({shape})", cause=message)
         return tuple(self.expect(arg, parameter.type, variables) for arg, parameter in zip(args, parameters))
 
     def application(self, at: Node, name: str, args: Sequence[Node], variables: Variables) -> Typed:
@@ -248,7 +258,12 @@ class Expressions(Scope):
             if self.is_suspect(*owner.names):
                 raise self.report.follow_on()
             owners = " and ".join(str(each.parameters[0].type) for each in self.domain.signatures(name))
-            raise self.report.error(at, f"{owner} has no attribute '{name}'", f"'{name}' belongs to {owners}")
+            raise self.report.error(
+                at,
+                f"{owner} has no attribute '{name}'",
+                f"'{name}' belongs to {owners}",
+                cause=_if_untyped(at, owner) or (owner, name),
+            )
         return found[0].type
 
     def _operation(self, form: Form, variables: Variables, wanted: Type) -> Typed:
@@ -332,6 +347,13 @@ def literal_parts(expr: Expr) -> tuple[Read | Call, Expr] | None:
 def _binds_variables(args: Sequence[Node]) -> bool:
     """Tells the aggregate (max (?x - t) E) from the arithmetic (max A B)."""
     return bool(args) and isinstance(args[0], Form) and args[0].head.startswith("?")
+
+
+def _if_untyped(node: Node, type: Type) -> Hashable:
+    """A common cause for the errors that one forgotten `- TYPE` brings about."""
+    if type != OBJECT:
+        return None
+    return ("untyped", node.written, node.section_start) if node.type == "VARIABLE" else "untyped"
 
 
 def _describe(type: Type, noun: str = "") -> str:

@@ -40,8 +40,7 @@ class _Piece:
 def format_text(text: str, name: str = "<string>") -> str:
     """The text laid out, or a `LanguageError` if it has a syntax error. Lines end in CRLF if the first one does."""
     report = Report()
-    # Bytes that are not text must not end up in names or strings unnoticed.
-    read(Source(text.encode("utf-8", "surrogatepass").decode("utf-8", "replace"), name), report)
+    read(Source(text, name), report)
     report.raise_errors()
     newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
     mark = "\ufeff" if text.startswith("\ufeff") else ""

@@ -95,7 +95,8 @@ class _ProblemChecker(SettingsChecker):
         each(sections[":scatter"], self._scatter, report)
         if report.error_count == errors:
             each(sections[":map"], self._map, report)
-            self._check_room()
+            if sections[":map"] or not errors:
+                self._check_room()
         self._init(contents(sections[":init"]))
         self.read_settings(sections, problem.settings)
         if self._random_init:
@@ -170,6 +171,7 @@ class _ProblemChecker(SettingsChecker):
                     if name in self.objects:
                         raise self.report.error(cell(x, y), f"the map makes '{name}', which is already declared")
                     self.objects[name] = (piece.name,)
+                    self.drawn_classes.add(piece.name)
                     problem.object_spans[name] = cell(x, y)
                 self._give(name, piece, True, cell(x, y))
             if not self._check_position(piece, x, y, cell(x, y)):

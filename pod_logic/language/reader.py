@@ -15,8 +15,8 @@ from pod_logic.language.tokens import parser, scan
 from pod_logic.limits import MAX_NESTING
 
 _TELLING = frozenset(["KEYWORD", "SECTION", "STRAY"])
-_UNREADABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ufffd\u200b\ufeff\u201c\u201d]")
-_UNREADABLE_OUTSIDE_COMMENTS = re.compile(rf';[^\n]*|"[^"\n\ufffd]*"|({_UNREADABLE.pattern})')
+_UNREADABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffd\u200b\ufeff\u201c\u201d]")
+_UNREADABLE_OUTSIDE_COMMENTS = re.compile(rf';[^\n]*|"[^"\n\ud800-\udfff\ufffd]*"|({_UNREADABLE.pattern})')
 
 
 def _report_unreadable(source: Source, report: Report) -> bool:
@@ -25,7 +25,7 @@ def _report_unreadable(source: Source, report: Report) -> bool:
     for match in _UNREADABLE_OUTSIDE_COMMENTS.finditer(source.text):
         if character := match[1]:
             span = Span(source, *match.span())
-            if character == "\ufffd":
+            if character == "\ufffd" or "\ud800" <= character <= "\udfff":
                 report.error(span, "this is not UTF-8 or UTF-16 text", "save the file as UTF-8")
             elif character in "\u201c\u201d":
                 report.error(span, "a curly quotation mark", 'strings take straight quotes: "')

@@ -67,6 +67,8 @@ class Scope:
 
     def name(self, node: Node, what: str = "a name") -> str:
         if isinstance(node, Form) or node.type not in ("NAME", "NUMBER") or node.text == "-":
+            if node.written == "-" and what in ("a type", "a type's name", "a parent class"):
+                raise self.report.error(node, "a type must follow '-'")
             raise self.report.error(node, f"expected {what}, found '{node.written[:40]}'")
         return node.text
 
@@ -116,6 +118,8 @@ class Scope:
     def type(self, node: Node) -> Type:
         with suppress(Malformed):
             return self._named_type(node) if isinstance(node, Atom) else self._compound_type(node)
+        if isinstance(node, Form):
+            self.report.excuse(node)
         return UNKNOWN
 
     def _named_type(self, node: Atom) -> Type:
@@ -165,9 +169,7 @@ class Scope:
                 group.append(item)
                 continue
             if item.text == "-":
-                type = next(remaining, None)
-                if type is None:
-                    self.report.error(item, "a type must follow '-'")
+                type = next(remaining, item)
             else:
                 self.report.warn(item, "a space is missing between '-' and the type")
                 type = Atom(item.source, item.start + 1, item.end, "NAME", item.text[1:])
@@ -187,6 +189,8 @@ class Scope:
         parameters: list[Parameter] = []
         for names, type_node in self.typed_list(items):
             type = OBJECT if type_node is None else self.type(type_node)
+            if type_node is not None and type_node.type == "VARIABLE":
+                raise Malformed
             if finite and type_node is not None and not is_finite(type):
                 self.report.error(type_node, f"a variable cannot range over {type}", "give bounds: (int LOW HIGH)")
             for item in names:

@@ -130,7 +130,9 @@ class SettingsChecker(Effects):
         if self.is_suspect(*self.objects.get(name, (name,))):
             raise self.report.follow_on()
         if on_map and not all(axis in attributes and is_numeric(attributes[axis].type) for axis in "xy"):
-            raise self.report.error(items[0], f"'{name}' needs numeric attributes x and y to stand on the map")
+            raise self.report.error(
+                items[0], f"'{name}' needs numeric attributes x and y to stand on the map", cause="no x and y"
+            )
         values = {}
         for item in items[1:]:
             key, value = self.form(item, "(ATTRIBUTE VALUE)", 2, 2)

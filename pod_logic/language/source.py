@@ -59,6 +59,10 @@ class Span:
     def written(self) -> str:
         return self.source.text[self.start : self.end]
 
+    @property
+    def section_start(self) -> int:
+        return self.source.text.rfind("(:", 0, self.start)
+
     def words_within(self) -> list[str]:
         """Its words and strings at any depth, in lower case."""
         return [word for word in _WORDS.findall(self.written.lower()) if word]
