@@ -131,6 +131,31 @@ def compare(what, pairs, pddl_python):
             report(f"  speed beside {name}", other / own, "times", at_least=1, detail=detail)
 
 
+def misplace_parentheses(paths):
+    """Delete each parenthesis in turn, then double each, and see what the checker makes of it."""
+    from pod_logic.language.brackets import repair
+    from pod_logic.language.source import Source
+    from pod_logic.language.tokens import scan
+
+    def tokens(text):
+        return scan(Source(text), 0, len(text), flat_forms=False)
+
+    trials = single = restored = same_line = 0
+    for path in paths:
+        text = Source(path.read_text(errors="replace")).text
+        original = tokens(text)
+        for token in (each for each in original if each.type in ("LPAR", "RPAR")):
+            for replacement in ("", token.text * 2):
+                diagnostics, repaired, _ = repair(tokens(text[: token.start] + replacement + text[token.end :]))
+                is_restored = [each.text for each in repaired or ()] == [each.text for each in original]
+                trials, single, restored = trials + 1, single + (len(diagnostics) == 1), restored + is_restored
+                same_line += is_restored or [each.line for each in diagnostics] == [token.line]
+    print(f"{trials:,} slips of one parenthesis, in {len(paths)} files")
+    report("  reported as one error", 100 * single / trials, "%", detail=f"{single:,}")
+    report("  the advice restores the file", 100 * restored / trials, "%", detail=f"{restored:,}")
+    report("  it does, or names the right line", 100 * same_line / trials, "%", detail=f"{same_line:,}")
+
+
 def corpus_pairs(folder):
     pairs = []
     for problem in sorted(path for path in folder.glob("*/*.pddl") if path.name != "domain.pddl"):
@@ -143,10 +168,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a folder of folders, each with domain.pddl and its problems")
     parser.add_argument("--pddl-python", default=sys.executable, help="a Python with `pddl`, which pins an old Lark")
+    parser.add_argument("--parentheses", action="store_true", help="measure how well slips are located instead (slow)")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
         print(json.dumps(measure(arguments.measure, json.load(sys.stdin))))
+        return
+    if arguments.parentheses:
+        from pod_logic.resources import DOMAINS
+
+        corpus = sorted(arguments.corpus.glob("*/*.pddl")) if arguments.corpus else []
+        misplace_parentheses([*sorted(DOMAINS.glob("*/*.oomdp")), *corpus])
         return
 
     report("check taxi/city-4, whole process", process([*POD_LOGIC, "check", "taxi/city-4"], 5).seconds, "s", 0.3)

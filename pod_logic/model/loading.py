@@ -75,10 +75,15 @@ class Loader:
 
     def tasks(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Iterator[Task]:
         """Every task that a reference names. `settings` are a family's parameters, and `seed`."""
+        return (self._member(family, seed) for family, seed in self.families(reference, settings))
+
+    def families(
+        self, reference: PathLike, settings: Mapping[str, object] | None = None
+    ) -> Iterator[tuple[Problem, int]]:
+        """As `tasks`, but stops short of drawing: each checked family with its seed, for `member`."""
         path, selections = split_reference(reference)
         report = Report()
-        document = open_document(path, report)
-        return self._members(document, report, selections, settings or {})
+        return self._families(open_document(path, report), report, selections, settings or {})
 
     def task(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Task:
         if (count := len(split_reference(reference)[1])) > 1:
@@ -87,11 +92,11 @@ class Loader:
 
     def from_text(self, text: str, settings: Mapping[str, object] | None = None) -> Task:
         report = Report()
-        return next(self._members(read_document(Source(text), report), report, [{}], settings or {}))
+        return self.member(*next(self._families(read_document(Source(text), report), report, [{}], settings or {})))
 
-    def _members(
+    def _families(
         self, document: Document, report: Report, selections: list[dict[str, Any]], settings: Mapping[str, object]
-    ) -> Iterator[Task]:
+    ) -> Iterator[tuple[Problem, int]]:
         given = {name.lower(): value for name, value in settings.items()}
         families: dict[tuple, Problem] = {}
         for selection in selections:
@@ -101,7 +106,7 @@ class Loader:
             key = tuple(parameters.items())
             if key not in families:
                 families[key] = self._family(document, problem, report, parameters)
-            yield self._member(families[key], seed)
+            yield families[key], seed
 
     def _family(self, document: Document, name: str, report: Report, parameters: Mapping[str, Number]) -> Problem:
         problem = problem_in(document, self._definition(document, name, report), report, self.domain, parameters)
@@ -136,6 +141,10 @@ class Loader:
         )
 
     def _member(self, family: Problem, seed: int) -> Task:
+        return self.member(family, seed)
+
+    def member(self, family: Problem, seed: int) -> Task:
+        """The seed's draw, or its next if the goal is out of reach."""
         for attempt in range(_REDRAWS):
             task = Task(draw(family, seed, attempt), self.limits)
             needs_check = self.is_solvable and is_random(family) and task.world.settings.goal is not None
