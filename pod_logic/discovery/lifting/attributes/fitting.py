@@ -1,4 +1,4 @@
-"""Fits a list of rules to some demonstrations: cover the examples, follow the rules, repair them, and prune."""
+"""Fits a list of rules to some demonstrations: cover the examples, prune, follow the rules, and repeat."""
 
 import math
 from collections.abc import Sequence
@@ -14,12 +14,11 @@ from pod_logic.discovery.lifting.demonstrations import Chooser, Walks
 from pod_logic.language.definitions import Rule
 
 _MOST_CLAUSES = 160
-_ROUNDS = 5
-_MOST_REPAIRS = 4000
-# A shortfall that needs no repair, and one that is worth paying for fewer rules.
-_GOOD, _SLACK = 0.01, 0.005
-# What a rule must save to be kept, in typical mistakes.
-_PRICES = (64, 16, 8, 4, 2)
+_MOST_REPAIRS, _REPAIR_WEIGHT = 4000, 8
+# For each attempt, the typical mistakes that a rule must save. Short lists get the first chances.
+_PRICES = (16, 16, 16, 16, 4, 4, 4, 1, 1)
+# A shortfall that needs no repair, and the shortfall that one rule fewer is worth.
+_GOOD, _RULE_WORTH = 0.02, 0.0005
 
 
 class Candidate(NamedTuple):
@@ -36,34 +35,27 @@ def choosers(benches: Sequence[Bench], rules: Sequence[Rule]) -> list[Chooser]:
 
 
 def fit(examples: Examples, trial: Trial, admitted: Sequence[np.ndarray], rng: np.random.Generator) -> list[Rule]:
-    """`admitted` says of each demonstration's known states whether it may become an example."""
-    benches = examples.benches
-    attempts: list[tuple[Candidate, list[list[Rule]]]] = []
-    for attempt in range(_ROUNDS):
+    """Each attempt gives more weight to the mistakes that the last rules made when they were followed.
+
+    `admitted` says of each demonstration's known states whether it may become an example.
+    """
+    benches, attempts = examples.benches, []
+    for price in _PRICES:
         tables, weights = examples.tables(), examples.weights.copy()
-        judge = Judge(tables, weights, TYPICAL)
-        clauses = judge.pruned(cover(tables, weights, TYPICAL, _MOST_CLAUSES), TYPICAL)
-        rules = examples.rules(clauses)
+        clauses = cover(tables, weights, price, _MOST_CLAUSES)
+        rules = examples.rules(Judge(tables, weights, TYPICAL).pruned(clauses, TYPICAL * price))
         following = choosers(benches, rules)
         verdict = trial.judge(following)
-        shorter = [examples.rules(judge.pruned(clauses, TYPICAL * price)) for price in _PRICES]
-        attempts.append((Candidate(rules, verdict), shorter))
-        log(attempt, len(weights), [t.atoms.shape for t in tables], len(rules), verdict[:2])
+        attempts.append(Candidate(rules, verdict))
+        log(price, len(weights), len(clauses), len(rules), verdict[:2])
         if verdict.shortfall <= _GOOD and not verdict.failures:
             break
         for index, walks in enumerate(verdict.walks):
             met = rng.permutation(_met(walks, admitted[index]))[: math.ceil(_MOST_REPAIRS / len(benches))]
             chosen = following[index](met)
             is_wrong = (chosen < 0) | (benches[index].shown.losses(met)[np.arange(len(met)), chosen] > 0)
-            examples.add(index, met, most=1)
-            examples.add(index, met[is_wrong], 4 * 2**attempt, most=4)
-    best, shorter = min(attempts, key=lambda each: each[0].verdict.shortfall)
-    for rules in {len(each): each for each in shorter if 0 < len(each) < len(best.rules)}.values():
-        verdict = trial.judge(choosers(benches, rules))
-        log("shorter", len(rules), verdict[:2])
-        if verdict.failures <= best.verdict.failures and verdict.shortfall <= best.verdict.shortfall + _SLACK:
-            return rules
-    return best.rules
+            examples.add(index, met[is_wrong], _REPAIR_WEIGHT, most=4)
+    return min(attempts, key=lambda each: each.verdict.shortfall + _RULE_WORTH * len(each.rules)).rules
 
 
 def _met(walks: Walks, admitted: np.ndarray) -> np.ndarray:

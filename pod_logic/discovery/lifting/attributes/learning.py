@@ -85,29 +85,48 @@ class _Lifter:
     def one_at_a_time(self, name: str) -> Candidate:
         """Rules that deal with one object of a class, learned where it is the last one pending, and an order."""
         cast, (parameter, it) = self.cast, self.cast.variable(name)
+        count = [Term(over("count", parameter, cast.is_pending(name, it)), 1, 1)]
         variants = demonstrations([*alone_anywhere(cast, self._source_benches, name, self._rng)])
-        benches, shown = [*self._benches, *(Bench(cast, each) for each in variants)], [*self._shown, *variants]
-        count = Term(over("count", parameter, cast.is_pending(name, it)), 1, 1)
-        left = [bench.read([count], [{}], np.arange(bench.shown.known)).ravel() for bench in benches]
-        last = [np.flatnonzero(each <= 1) for each in left]
+        practice = [Bench(cast, each) for each in variants]
+        benches = [*self._benches, *practice]
+        left = [bench.read(count, [{}], np.arange(bench.shown.known)).ravel() for bench in benches]
+        is_always_pending = all(each.all() for each in left)
+        last, own = [np.flatnonzero(each <= 1) for each in left], len(self._benches)
         nearby = [states[each[states] <= 1] for states, each in zip(self._nearby, left)]
-        # Once practice has every place, the sources add only their own paths.
-        own = self._draw(last[: len(nearby)], 0.25 if variants and all(each.all() for each in left) else 1.5)
-        drawn = own + self._draw(last[len(nearby) :], 3)
+        # Where the variants show all that there is to do, the sources add little but their own paths.
+        shown = self._draw(last[:own], 0.25 if variants and is_always_pending else 1.5)
+        practised = self._draw(last[own:], 3)
+        starts = [*map(np.concatenate, zip(self._draw(shown, 0.1), self._draw(nearby, 0.05)))]
+        for variant, states in zip(variants, self._draw(practised, 0.25)):
+            starts.append(np.concatenate([*variant.starts, states]))
+        pools = [*map(np.concatenate, zip(shown, nearby)), *practised]
+        admitted = [each <= 1 for each in left]
+        best = self._serial(name, benches, pools, starts, admitted, is_always_pending)
+        if best.verdict.failures and variants:
+            # Sources that were learned, and not solved, may contradict the variants.
+            again = self._serial(name, practice, practised, starts[own:], admitted[own:], is_always_pending)
+            best = min(best, again, key=_shortfall)
+        return best
+
+    def _serial(
+        self,
+        name: str,
+        benches: Sequence[Bench],
+        pools: Sequence[np.ndarray],
+        starts: Sequence[np.ndarray],
+        admitted: Sequence[np.ndarray],
+        is_always_pending: bool,
+    ) -> Candidate:
+        cast, (parameter, it) = self.cast, self.cast.variable(name)
         fixed, nearest = (focus(cast, name, each) for each in (False, True))
-        foci, is_always_pending = [Focus(name, fixed)], all(each.all() for each in left)
+        foci = [Focus(name, fixed)]
         if not is_always_pending:
             none_left = op("not", over("exists", parameter, cast.is_pending(name, it)))
             foci.append(Focus(None, cast.glossary.call(f"no-{cast.pending[name]}", [], none_left)))
         examples = Examples(benches, frames(cast, foci, self._sets, name))
-        for index, states in (*enumerate(drawn), *enumerate(nearby)):
+        for index, states in enumerate(pools):
             examples.add(index, states, most=4)
-        starts = [*map(np.concatenate, zip(self._draw(own, 0.1), self._draw(nearby, 0.05)))]
-        starts += [
-            np.concatenate([each.space.start[0][each.space.start[0] < each.known], states])
-            for each, states in zip(variants, self._draw(last[len(nearby) :], 0.25))
-        ]
-        rules = fit(examples, Trial(shown, starts, self._seed), [each <= 1 for each in left], self._rng)
+        rules = fit(examples, Trial([each.shown for each in benches], starts, self._seed), admitted, self._rng)
         steady, greedy = (
             self._judged([_refocused(rule, fixed, each, is_always_pending) for rule in rules])
             for each in (fixed, nearest)
