@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     from pod_logic.errors import LimitError as LimitError
     from pod_logic.errors import ModelError as ModelError
     from pod_logic.errors import PodLogicError as PodLogicError
+    from pod_logic.experiments.results import StudyResults as StudyResults
+    from pod_logic.experiments.results import load_results as load_results
+    from pod_logic.experiments.runner import run_study as run_study
+    from pod_logic.interop.exporting import export as export
+    from pod_logic.interop.gym import make_env as make_env
     from pod_logic.language.diagnostics import Diagnostic as Diagnostic
     from pod_logic.language.diagnostics import LanguageError as LanguageError
     from pod_logic.learning.following import Episode as Episode
@@ -39,6 +44,10 @@ _HOMES = {
     "api.solving": ["solve"],
     "api.transferring": ["Comparison", "discover", "learn", "load_options", "load_policy", "run", "transfer"],
     "errors": ["LimitError", "ModelError", "PodLogicError"],
+    "experiments.results": ["StudyResults", "load_results"],
+    "experiments.runner": ["run_study"],
+    "interop.exporting": ["export"],
+    "interop.gym": ["make_env"],
     "language.diagnostics": ["Diagnostic", "LanguageError"],
     "learning.following": ["Episode"],
     "learning.result": ["LearningResult"],

@@ -1,7 +1,8 @@
 """Loading and checking files."""
 
+from pod_logic.errors import PodLogicError
 from pod_logic.files import PathLike
-from pod_logic.language.diagnostics import Diagnostic
+from pod_logic.language.diagnostics import Diagnostic, LanguageError, Report
 from pod_logic.language.review import review_files
 from pod_logic.limits import Limits
 from pod_logic.model.loading import Loader, split_reference
@@ -54,4 +55,17 @@ def check(*files: PathLike, domain: PathLike | None = None, deep: bool = False) 
 
     `deep` adds the slower search for conditions that can never hold.
     """
-    return review_files([split_reference(file)[0] for file in files], domain, deep)
+    report, paths = Report(), []
+    for file in files:
+        try:
+            path = split_reference(file)[0]
+            if path != file:  # Members of a family, whose settings may be at fault.
+                list(loader(domain).families(file))
+            paths.append(path)
+        except LanguageError as error:
+            for diagnostic in error.diagnostics:
+                report.add(diagnostic)
+        except PodLogicError as error:
+            report.whole_file(str(file), str(error))
+    review_files(paths, report, domain, deep)
+    return report.diagnostics

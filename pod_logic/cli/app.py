@@ -5,7 +5,20 @@ from typing import Annotated
 import typer
 
 from pod_logic import __version__
-from pod_logic.cli import checking, generating, running, solving, transferring
+from pod_logic.cli import (
+    checking,
+    experimenting,
+    explaining,
+    exporting,
+    formatting,
+    generating,
+    playing,
+    running,
+    serving,
+    showing,
+    solving,
+    transferring,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -29,10 +42,20 @@ def _root(
     """
 
 
-app.command()(checking.check)
-app.command()(solving.solve)
-app.command()(generating.generate)
-app.command()(transferring.discover)
-app.command()(transferring.learn)
-app.command()(transferring.transfer)
-app.command()(running.run)
+for command in (
+    checking.check,
+    showing.show,
+    solving.solve,
+    generating.generate,
+    transferring.discover,
+    transferring.learn,
+    transferring.transfer,
+    running.run,
+    explaining.explain,
+    experimenting.experiment,
+    exporting.export,
+    playing.play,
+    formatting.fmt,
+    serving.lsp,
+):
+    app.command()(command)

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from pod_logic.discovery.lifting.rules import rules
 from pod_logic.discovery.options import Options
 from pod_logic.discovery.perfect import perfect
+from pod_logic.discovery.policyblocks import policyblocks
 from pod_logic.discovery.ppb import ppb, rpb
+from pod_logic.discovery.reuse import reuse
 from pod_logic.discovery.settings import DiscoverySettings
+from pod_logic.discovery.skills import skills
 from pod_logic.discovery.tables import TableOption
 from pod_logic.discovery.tops import ptops, rtops, tops
 from pod_logic.errors import PodLogicError, unknown_name
@@ -27,6 +31,10 @@ METHODS: dict[str, Method] = {
     "rpb": rpb,
     "tops": tops,
     "perfect": perfect,
+    "policyblocks": policyblocks,
+    "reuse": reuse,
+    "skills": skills,
+    "rules": rules,
 }
 WITHOUT_SOURCES = frozenset([BASELINE, "perfect"])
 _BUILT_IN = frozenset(METHODS)

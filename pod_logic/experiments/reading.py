@@ -17,7 +17,6 @@ from pod_logic.errors import PodLogicError, suggest
 from pod_logic.experiments.keys import MAX_SWEEP, Keys, qualified, shown
 from pod_logic.experiments.study import Experiment, Family, Saved, Study, Variant, digest, slug
 from pod_logic.files import PathLike, read_text
-from pod_logic.language.definitions import Problem
 from pod_logic.language.documents import bundled_names, locate
 from pod_logic.language.source import Source
 from pod_logic.learning.settings import LearnerSettings
@@ -63,13 +62,6 @@ def _locate_study(name: PathLike) -> Path:
         return BUNDLED / f"{name}.toml"
     hint = suggest(str(name), bundled_studies()) or f"the bundled ones are {', '.join(bundled_studies())}"
     raise PodLogicError(f"no such file or bundled study: {name}; {hint}")
-
-
-class _Undrawn(Loader):
-    """Stops short of drawing: it gives each family with its seed."""
-
-    def _member(self, family: Problem, seed: int) -> Any:
-        return family, seed
 
 
 class _Reader:
@@ -153,7 +145,7 @@ class _Reader:
                 return [saved]
             if len(selections) > MAX_SOURCES:
                 raise PodLogicError(f"{reference} names {len(selections):,} problems; the limit is {MAX_SOURCES:,}")
-            members: Iterator[Any] = _Undrawn(**vars(loader)).tasks(f"{path}{reference.removeprefix(str(file))}")
+            members = loader.families(f"{path}{reference.removeprefix(str(file))}")
             return [Family(problem, seed if "seed" in selections[0] else None) for problem, seed in members]
 
     def _variants(self, experiment: Keys) -> tuple[Variant, ...]:

@@ -30,7 +30,7 @@ def _seed(experiment: Experiment, *purpose: object) -> int:
 
 
 def _member(experiment: Experiment, family: Family, seed: int) -> Task:
-    return loader(limits=experiment.limits)._member(family.problem, seed if family.seed is None else family.seed)
+    return loader(limits=experiment.limits).member(family.problem, seed if family.seed is None else family.seed)
 
 
 class Sources:

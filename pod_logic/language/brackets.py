@@ -4,6 +4,7 @@ Keywords have fixed depths, so they cut a file into stretches whose balance is k
 way of adding or removing one parenthesis is tried, and the one whose result looks most like the language wins.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -218,7 +219,7 @@ def _best_edit(stretch: _Stretch, habits: Habits) -> _Edit:
 
 
 def _without_runs(marks: list[Mark]) -> Sequence[int]:
-    """The indices of the tokens that matter: all but the inner members of runs of like forms or of names."""
+    """The indices of the tokens that matter: all but the inner members of runs of names, or of forms of common shapes."""
     forms: dict[int, int] = {}
     opened: list[int] = []
     for at, mark in enumerate(marks):
@@ -229,8 +230,11 @@ def _without_runs(marks: list[Mark]) -> Sequence[int]:
         elif opened:
             forms[opened.pop()] = at + 1
 
+    shapes = {at: (marks[at + 1].text, end - at) for at, end in forms.items() if marks[at].kind == "("}
+    counts = Counter(shapes.values())
+
     def likeness(at: int) -> object:
-        return (marks[at].kind, forms[at] - at) if at in forms else at
+        return marks[at].kind if at in forms and (at not in shapes or counts[shapes[at]] > 3) else at
 
     kept: list[int] = []
     at = 0

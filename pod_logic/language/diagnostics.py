@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pod_logic.errors import PodLogicError, suggest
-from pod_logic.language.source import Span
+from pod_logic.language.source import Source, Span
 
 _EXCERPT_WIDTH = 160
 # A suggestion compares a word with every known name, which is too slow for a large file that is wrong throughout.
@@ -119,6 +119,10 @@ class Report:
             return self.follow_on()
         self.add(Diagnostic(span, "error", message, hint, cause=cause))
         return Malformed()
+
+    def whole_file(self, name: str, message: str) -> None:
+        """An error that has no place within its file, such as that there is none."""
+        self.error(Span(Source("", name), 0, 0), message)
 
     def withdraw(self, opening: str) -> None:
         """Drop the diagnostics whose messages start so, because something found since explains them."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pod_logic.errors import PodLogicError
 from pod_logic.files import PathLike, read_text
 from pod_logic.language.definitions import Domain, OptionsText, Problem
-from pod_logic.language.diagnostics import Diagnostic, Report
+from pod_logic.language.diagnostics import Report
 from pod_logic.language.documents import Context, Document, check_document, locate, read_document
-from pod_logic.language.source import Source, Span
+from pod_logic.language.source import Source
 from pod_logic.language.unused import warn_borrowed, warn_unused_in_domain, warn_unused_in_problem
 
 Checked = Domain | Problem | OptionsText
@@ -39,7 +39,7 @@ def review(
         try:
             definitions = check_document(document, report, domain_file, context)
         except PodLogicError as error:
-            report.error(Span(Source("", document.source.name), 0, 0), str(error))
+            report.whole_file(document.source.name, str(error))
         if unreadable and document.definitions and not definitions:
             report.withdraw("unknown domain")
         results.append(Reviewed(document, definitions, report))
@@ -64,18 +64,14 @@ def _advise(result: Reviewed, problems: list[Problem], context: Context) -> None
             warn_unused_in_problem(checked, definition, report)
 
 
-def review_files(
-    files: Sequence[PathLike], domain_file: PathLike | None = None, deep: bool = False
-) -> list[Diagnostic]:
+def review_files(files: Sequence[PathLike], report: Report, domain_file: PathLike | None, deep: bool) -> None:
     """A file that cannot be read is one more error."""
-    report = Report()
     sources: list[tuple[Source, Path | None]] = []
     for file in dict.fromkeys(files):
         try:
             path = locate(file)
             sources.append((Source(read_text(path), str(path)), path))
         except PodLogicError as error:
-            report.error(Span(Source("", str(file)), 0, 0), str(error))
+            report.whole_file(str(file), str(error))
     for result in review(sources, domain_file, deep):
         report.extend(result.report)
-    return report.diagnostics

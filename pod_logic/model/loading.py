@@ -75,7 +75,7 @@ class Loader:
 
     def tasks(self, reference: PathLike, settings: Mapping[str, object] | None = None) -> Iterator[Task]:
         """Every task that a reference names. `settings` are a family's parameters, and `seed`."""
-        return (self._member(family, seed) for family, seed in self.families(reference, settings))
+        return (self.member(family, seed) for family, seed in self.families(reference, settings))
 
     def families(
         self, reference: PathLike, settings: Mapping[str, object] | None = None
@@ -139,9 +139,6 @@ class Loader:
         raise PodLogicError(
             f"{file} defines several problems ({', '.join(names[:20])}); choose one, as in {file}:problem={names[0]}"
         )
-
-    def _member(self, family: Problem, seed: int) -> Task:
-        return self.member(family, seed)
 
     def member(self, family: Problem, seed: int) -> Task:
         """The seed's draw, or its next if the goal is out of reach."""

@@ -43,6 +43,16 @@ COUNTER = """
   (:action add :effect (probabilistic 0.5 (increase (n it) 1))) (:goal (= (n it) 4200)))
 (define (problem far) (:domain counter) (:init (= (n it) 0)))
 """
+# Random links, a random start, and a goal that no formula without recursion can state.
+RECURSION = """
+(define (domain network) (:classes (node)) (:constants a c - node)
+  (:predicates (link ?x ?y - node))
+  (:derived (path ?x ?y - node) (or (link ?x ?y) (exists (?z - node) (and (link ?x ?z) (path ?z ?y)))))
+  (:action try :parameters (?x - node)
+    :effect (and (decrease (reward) 1) (choose (?y - node) (not (= ?x ?y)) (probabilistic 0.7 (link ?x ?y)))))
+  (:goal (and (path a c) (path c a))) (:goal-reward 5) (:discount 0.8))
+(define (problem three) (:domain network) (:objects b - node) (:start (probabilistic 0.25 (link a b))))
+"""
 TEXTS = {
     "bridge": BRIDGE,
     "discounted-bridge": BRIDGE.replace("(:terminal", "(:discount 0.5) (:terminal"),
@@ -54,6 +64,7 @@ TEXTS = {
     "paid-dice": DICE.replace("(:goal", "(:discount 0.9) (:goal-reward 7) (:goal"),
     "odd": ODD_NAMES,
     "odd-with-classes": ODD_NAMES.replace("(:types [bold]größe)", "(:classes ([bold]größe))"),
+    "recursion": RECURSION,
     "switches": switches(5),
     "block-dude": """(define (problem step) (:domain block-dude)
         (:map "#........#" "#........#" "#E.#.....#" "####.b.b<#" "##########"))""",

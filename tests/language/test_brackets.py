@@ -68,7 +68,9 @@ def test_other_mistakes_are_reported_in_the_same_run(check):
 
 @pytest.mark.parametrize("fault", ["(lit l700", "lit l700)", "(lit l700))", "((lit l700)"])
 def test_one_fact_among_thousands(check, fault):
-    facts = "\n".join(f"(lit l{n})" for n in range(2000)).replace("(lit l700)", fault)
+    facts = "\n".join(f"(lit l{n})" if n % 2 == 0 else f"(not (lit l{n}))" for n in range(2000)).replace(
+        "(lit l700)", fault
+    )
     objects = " ".join(f"l{n}" for n in range(2000))
     problem = f"(define (problem p) (:domain lamps) (:objects {objects})\n(:init\n{facts})\n(:goal (lit l0)))"
     assert [each.line for each in check(LAMPS + problem)] == [713]

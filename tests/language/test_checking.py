@@ -63,6 +63,12 @@ def test_a_missing_file_hides_nothing(cli, write, tmp_path):
     ]
 
 
+def test_the_settings_of_a_familys_members_are_checked():
+    found = pod.check("taxi/city:passengers=2,seed=0..3", "taxi/city:pasengers=2", "taxi/city:passengers=500")
+    assert len(found) == 2
+    assert "did you mean 'passengers'" in found[0].message and "500 objects need a cell" in found[1].message
+
+
 def test_loading_does_not_nag_about_unused_names(cli, write):
     write("domain.pddl", DOMAIN)
     done = cli("solve", write("p.pddl", PROBLEM))

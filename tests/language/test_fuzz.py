@@ -9,6 +9,9 @@ from random import Random
 import pytest
 
 import pod_logic as pod
+from pod_logic.interop.lsp.cursor import Cursor
+from pod_logic.interop.lsp.lookup import completions, meanings
+from pod_logic.interop.lsp.symbols import declared_symbols
 from pod_logic.language.formatter import format_text
 from pod_logic.language.keywords import ACTION_PARTS, AGGREGATES, CONNECTIVES, EFFECT_WORDS, SECTIONS, TYPE_WORDS
 from pod_logic.language.review import review
@@ -97,6 +100,18 @@ def test_mutations(seed):
     random = Random(seed)
     for _ in range(ROUNDS):
         exercise(mutated(random))
+
+
+def test_the_editors_look_ups_work_anywhere_in_any_text():
+    random = Random(0)
+    for _ in range(ROUNDS):
+        source = Source(mutated(random))
+        declared = declared_symbols(review([(source, None)])[0].definitions)
+        for _ in range(5):
+            cursor = Cursor(source, random.randint(0, len(source.text)))
+            assert all(symbol.shape for symbol in completions(cursor, declared))
+            for symbol in meanings(cursor, declared):
+                assert symbol.name == cursor.word.text and isinstance(symbol.documentation, str)
 
 
 @pytest.mark.parametrize("depth", [90, 5000])

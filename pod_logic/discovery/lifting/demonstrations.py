@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pod_logic.engine.kernels.store import GOAL, OPEN, intern
+from pod_logic.engine.kernels.store import GOAL, OPEN
 from pod_logic.engine.program import program_of
 from pod_logic.engine.space import StateSpace
 from pod_logic.errors import LimitError
@@ -38,23 +38,12 @@ class Walks(NamedTuple):
     reached_goal: np.ndarray
 
 
-class _Space(StateSpace):
-    def numbers_of(self, words: np.ndarray) -> np.ndarray:
-        """The number of each packed state, adding those that are new."""
-        size = len(words)
-        if len(self) + size > len(self.store.words):
-            self._grow_states(len(self) + size)
-        numbers, scratch = np.full(size, -1, dtype=np.int64), np.zeros((2, size), dtype=np.int64)
-        intern(self.store, self._symmetry, np.ascontiguousarray(words.T), size, numbers, scratch, 0)
-        return numbers
-
-
 class Demonstration:
     """The policies of sources that differ in their initial states alone. States below `known` have a row."""
 
     def __init__(self, sources: Sequence[Policy]) -> None:
         self.task = task = sources[0].task
-        self.space = space = _Space(task)
+        self.space = space = StateSpace(task)
         self.actions = space.program.actions
         parts, choices, self._rows = [], [], []
         for source in sources:

@@ -7,12 +7,11 @@ from itertools import groupby
 from pod_logic.interop.exporting.trees import NO_COST, objective_sections, pddl_names, section
 from pod_logic.language.arithmetic import COMPARISONS
 from pod_logic.language.definitions import Signature
-from pod_logic.language.printer import Tree
+from pod_logic.language.printer import Tree, flat
 from pod_logic.language.syntax import (
     FALSE,
     TOTAL_COST,
     TOTALS,
-    TRUE,
     Apply,
     Call,
     Choose,
@@ -32,7 +31,7 @@ from pod_logic.language.syntax import (
     children,
     walk,
 )
-from pod_logic.language.types import BOOL, NUMBER, Objects, Type, value_text
+from pod_logic.language.types import BOOL, NUMBER, OBJECT, Objects, Type, value_text
 from pod_logic.model.task import Task
 
 _OPERATORS = {"and", "or", "not", "imply", "+", "-", "*", "/", *COMPARISONS}
@@ -99,7 +98,6 @@ class _Writer:
         # Some planners keep types, predicates and objects in one namespace.
         self._names = pddl_names()
         self._variables = pddl_names()
-        self._is_typed = len(task.domain.parents) > 1
         self._title = pddl_names()
         borrowed = {name: task.world.objects[name] for name, _, _ in task.domain.borrowed}
         self._constants = task.domain.constants | borrowed
@@ -113,8 +111,10 @@ class _Writer:
         return names[0] if len(names) == 1 else f"(either {' '.join(names)})"
 
     def _typed(self, pairs: Sequence[tuple[str, Type]]) -> list[Tree]:
-        groups = ((" ".join(name for name, _ in group), type) for type, group in groupby(pairs, lambda pair: pair[1]))
-        return [f"{names} - {self._type(type)}" if self._is_typed else names for names, type in groups]
+        groups = [(" ".join(name for name, _ in group), type) for type, group in groupby(pairs, lambda pair: pair[1])]
+        # Some parsers do not know the type `object`, which is what names at the end have anyway.
+        untyped: list[Tree] = [groups.pop()[0]] if groups and groups[-1][1] == OBJECT else []
+        return [*(f"{names} - {self._type(type)}" for names, type in groups), *untyped]
 
     def _parameters(self, parameters: Sequence[Parameter]) -> list[Tree]:
         return self._typed([(f"?{self._variables(each.name[1:])}", each.type) for each in parameters])
@@ -160,13 +160,13 @@ class _Writer:
             *section(":types", self._declared({k: v for k, v in domain.parents.items() if k != "object"}, "type")),
             *section(":constants", self._declared(self._constants, "object")),
             *section(":predicates", [self._header(each) for each in signatures if each.type == BOOL]),
-            *section(":functions", functions),
+            *section(":functions", [f"{flat(each)} - number" for each in functions]),
             *([":derived", self._header(each), self._tree(each.body)] for each in domain.derived.values()),
         ]
         for action in domain.actions.values():
             name, parameters = self._names(action.name, "action"), self._parameters(action.parameters)
-            condition = [] if action.precondition == TRUE else [":precondition", self._tree(action.precondition)]
-            tree.append([":action", name, ":parameters", parameters, *condition, ":effect", self._tree(action.effect)])
+            parts: list[Tree] = [":precondition", self._tree(action.precondition), ":effect", self._tree(action.effect)]
+            tree.append([":action", name, ":parameters", parameters, *parts])
         return tree
 
     def _counts_costs(self) -> bool:

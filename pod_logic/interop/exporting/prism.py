@@ -14,7 +14,7 @@ from pod_logic.files import PathLike, write_text
 from pod_logic.interop.exporting.factored import Factored
 from pod_logic.interop.exporting.formulas import CONJUNCT, TIGHT, Formulas
 from pod_logic.interop.exporting.items import Change, Gain, Item, Lottery, by_group, independent_groups
-from pod_logic.interop.exporting.matrices import dead_end_reward, matrices_of
+from pod_logic.interop.exporting.matrices import END, dead_end_reward, matrices_of
 from pod_logic.interop.exporting.names import Names, comment
 from pod_logic.interop.exporting.starts import start_of
 from pod_logic.language.types import BOOL, NUMBER, Place, value_text
@@ -26,7 +26,7 @@ _KEYWORDS = """
     module nondeterministic observable observables of player pomdp popta prob probabilistic pta rate rewards smg
     stochastic system true multi quantile deadlock
 """
-_OWN_NAMES = "start finish end started owed episode discount"
+_OWN_NAMES = "start finish end started owed episode discount state"
 
 # The outcomes of a command: each probability with the next value of some variables.
 _Update = list[tuple[Symbolic, dict[Place, Wire]]]
@@ -34,10 +34,8 @@ _Update = list[tuple[Symbolic, dict[Place, Wire]]]
 
 def write(task: Task, path: PathLike) -> dict[str, str]:
     lines, encoding = None, "a variable for each attribute or fact"
-    # PRISM has no recursion, and huge expressions serve it worse than a list of states.
-    if not task.domain.strata:
-        with suppress(LimitError):
-            lines = list(_FactoredModel(task).lines())
+    with suppress(LimitError):
+        lines = list(_FactoredModel(task).lines())
     if lines is None:
         lines, encoding = list(_listed_model(task)), "a list of the reachable states"
     header = [f"// {comment(task.name)} ({comment(task.domain.name)}): {task.objective}."]
@@ -86,7 +84,7 @@ class _FactoredModel:
         self._ended = circuit.either(model.goal, model.terminal)
         actions = [] if self._ended == 1 else model.actions()
         self._variables = {
-            place: name("_".join([place[0], *map(value_text, place[1])]), place) for place in model.places
+            place: name("_".join([place[0], *map(value_text, place[1])]), place) for place in model.variables
         }
         self._labels = [name(str(each.action), each.action) for each in actions]
         effects = [each.effect for each in actions]
@@ -105,7 +103,7 @@ class _FactoredModel:
             Lottery(False, [(p, [Change(place, "assign", 1, v) for place, v in values.items()]) for p, values in each])
             for each in start.lotteries
         ]
-        self._groups = independent_groups(model.places, [*draws, *(item for each in effects for item in each)])
+        self._groups = independent_groups(list(model.variables), [*draws, *(item for each in effects for item in each)])
         self._commands = [
             [([*self._labels, "start"][index], self._update(items)) for index, items in own.items()]
             for own in by_group(self._groups, [*effects, draws])
@@ -113,6 +111,8 @@ class _FactoredModel:
         updates = (outcome for commands in self._commands for _, update in commands for outcome in update)
         values = [model.goal, self._ended, self._stuck, *self._guards, *(v for gain in self._gains for v in gain[1:])]
         values += [value for probability, assigned in updates for value in (probability, *assigned.values())]
+        if len(model.places) > len(model.variables):
+            raise LimitError("PRISM has no recursive predicates")
         variables = [(text, task.world.type_of(place) == BOOL) for place, text in self._variables.items()]
         self._formulas = Formulas(values, variables, lambda text: name(text, "formula"))
 
@@ -198,28 +198,46 @@ class _FactoredModel:
 
 
 def _listed_model(task: Task) -> Iterator[str]:
+    """One command for each action, which looks up the state. A command for each pair would take quadratic time."""
     model, name = matrices_of(task), _names()
     size, starts, matrix = model.graph.size, np.flatnonzero(model.initial), model.transitions
-    labels = [*(name(text, index) for index, text in enumerate(model.action_names[:-1])), "end"]
-    state, reached = name("state", "variable"), name("reached", "variable")
-
-    def update(states: np.ndarray, probabilities: np.ndarray) -> str:
-        flags = np.where(model.graph.goals[states], "true", "false")
-        outcomes = zip(probabilities.tolist(), states.tolist(), flags)
-        return " + ".join(f"{p!r} : ({state}'={each}) & ({reached}'={flag})" for p, each, flag in outcomes)
-
     late = len(starts) > 1
-    yield from [f'label "goal" = {reached};', "", "module episode"]
-    yield f"  {state} : [0..{size}] init {size if late else starts[0]};"
-    yield f"  {reached} : bool init {str(not late and bool(model.graph.goals[starts[0]])).lower()};"
+
+    def member(states: np.ndarray) -> str:
+        flags = np.bincount(states, minlength=size + 1) > 0
+        return _look_up(np.arange(size + 1), np.where(flags, "true", "false"))
+
+    yield from [f'label "goal" = {member(np.flatnonzero(model.graph.goals))};', "", "module episode"]
+    yield f"  state : [0..{size}] init {size if late else starts[0]};"
     if late:
-        yield f"  [start] {state}={size} -> {update(starts, model.initial[starts])};"
+        draws = (f"{model.initial[each]} : (state'={each})" for each in starts)
+        yield f"  [start] state = {size} -> {' + '.join(draws)};"
     entries = []
-    rewards = (model.rewards * (-1 if task.discount is None else 1)).tolist()
-    for pair, (source, action) in enumerate(zip(model.states.tolist(), model.actions.tolist())):
-        row = slice(*matrix.indptr[pair : pair + 2])
-        yield f"  [{labels[action]}] {state}={source} -> {update(matrix.indices[row], matrix.data[row])};"
-        if rewards[pair]:
-            entries.append((f"[{labels[action]}] {state}={source}", repr(rewards[pair])))
+    for action in np.unique(model.actions).tolist():
+        pairs, text = np.flatnonzero(model.actions == action), model.action_names[action]
+        states, first, counts = model.states[pairs], matrix.indptr[pairs], np.diff(matrix.indptr)[pairs]
+        label, outcomes = "end" if text == END else name(text, action), []
+        for rank in range(counts.max()):
+            at = first + np.minimum(rank, counts - 1)
+            share = _look_up(states, np.where(rank < counts, matrix.data[at], 0.0))
+            outcomes.append(f"{share} : (state'={_look_up(states, matrix.indices[at])})")
+        yield f"  [{label}] {member(states)} -> " + "\n    + ".join(outcomes) + ";"
+        if model.rewards[pairs].any():
+            amounts = model.rewards[pairs] * (-1 if task.discount is None else 1) + 0.0
+            entries.append((f"[{label}] true", _look_up(states, amounts)))
     yield from ["endmodule", ""]
     yield from _rewards(task, entries, late)
+
+
+def _look_up(states: np.ndarray, values: np.ndarray) -> str:
+    """A binary search for the value of the current state, which is one of the sorted `states`."""
+    changes = np.append(True, values[1:] != values[:-1])
+    bounds, texts = states[changes].tolist(), list(map(str, values[changes].tolist()))
+
+    def search(low: int, high: int) -> str:
+        middle = (low + high) // 2
+        if middle == low:
+            return texts[low]
+        return f"(state < {bounds[middle]} ? {search(low, middle)} : {search(middle, high)})"
+
+    return search(0, len(texts))

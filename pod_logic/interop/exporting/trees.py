@@ -17,7 +17,7 @@ _KEYWORDS = """
 _FORMS = {
     "or": ":disjunctive-preconditions",
     "imply": ":disjunctive-preconditions",
-    "exists": ":existential-preconditions",
+    "exists": ":quantified-preconditions",
     "when": ":conditional-effects",
     "probabilistic": ":probabilistic-effects",
     ":derived": ":derived-predicates",
@@ -93,7 +93,7 @@ def _needs(tree: Tree, is_condition: bool) -> Iterator[str]:
     if isinstance(head, str) and head in _FORMS:
         yield _FORMS[head]
     if head == "forall":
-        yield ":universal-preconditions" if is_condition else ":conditional-effects"
+        yield ":quantified-preconditions" if is_condition else ":conditional-effects"
     elif head == "not" and is_condition:
         yield ":negative-preconditions"
         if tree[1][0] in ("and", "or", "not", "imply", "exists", "forall"):

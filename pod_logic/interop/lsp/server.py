@@ -80,7 +80,8 @@ class Server(LanguageServer):
 
     def read(self, path: Path) -> str:
         """A file as the editor has it, saved or not."""
-        return next((buffer.text for buffer in self.buffers.values() if buffer.path == path), None) or read_text(path)
+        opened = [buffer.text for buffer in self.buffers.values() if buffer.path == path]
+        return opened[0] if opened else read_text(path)
 
     def refresh(self, changed: str | None = None) -> None:
         """Check every open document again, since any of them may depend on the one that changed."""

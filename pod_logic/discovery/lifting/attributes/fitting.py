@@ -47,7 +47,6 @@ def fit(examples: Examples, trial: Trial, admitted: Sequence[np.ndarray], rng: n
         following = choosers(benches, rules)
         verdict = trial.judge(following)
         attempts.append(Candidate(rules, verdict))
-        log(price, len(weights), len(clauses), len(rules), verdict[:2])
         if verdict.shortfall <= _GOOD and not verdict.failures:
             break
         for index, walks in enumerate(verdict.walks):
@@ -64,11 +63,3 @@ def _met(walks: Walks, admitted: np.ndarray) -> np.ndarray:
     known = walks.visited < size
     states = np.unique(walks.walkers[known] * size + walks.visited[known]) % size
     return states[admitted[states]]
-
-
-def log(*a):
-    import os
-    import time
-
-    if os.environ.get("DBG"):
-        print(f"{time.process_time():.2f}", *a)

@@ -10,7 +10,7 @@ from pod_logic.discovery.lifting.attributes.agenda import find_pending, focus
 from pod_logic.discovery.lifting.attributes.cast import Cast
 from pod_logic.discovery.lifting.attributes.covering import Judge, cover
 from pod_logic.discovery.lifting.attributes.examples import Examples
-from pod_logic.discovery.lifting.attributes.fitting import Candidate, choosers, fit, log
+from pod_logic.discovery.lifting.attributes.fitting import Candidate, choosers, fit
 from pod_logic.discovery.lifting.attributes.frames import Bench, Focus, frames
 from pod_logic.discovery.lifting.attributes.practice import alone_anywhere, moved_singles
 from pod_logic.discovery.lifting.attributes.sets import set_guards
@@ -36,7 +36,6 @@ def lift(shown: Sequence[Demonstration], seed: int) -> OptionsText:
     best = min(map(lifter.one_at_a_time, lifter.cast.pending), key=_shortfall, default=None)
     if best is None or best.verdict.failures or _shortfall(best) > _SERIAL_WORTH:
         whole = lifter.all_at_once()
-        log("whole", whole.verdict[:2])
         if best is None or _shortfall(whole) < _shortfall(best) - _SERIAL_WORTH * (not best.verdict.failures):
             best = whole
     return lifter.text(best.rules)
@@ -72,7 +71,6 @@ class _Lifter:
             for walked in (trial.taught, trial.walks([each.teacher for each in shown], _NOISE))
         )
         self._sets = set_guards(cast, self._benches, self._draw(self._known, 0.5))
-        log("ready", len(shown), self.cast.pending, self.cast.agent)
 
     def _draw(self, pools: Sequence[np.ndarray], share: float) -> list[np.ndarray]:
         """A share of the budget, drawn evenly from all the pools."""
@@ -131,7 +129,6 @@ class _Lifter:
             self._judged([_refocused(rule, fixed, each, is_always_pending) for rule in rules])
             for each in (fixed, nearest)
         )
-        log("orders", steady.verdict[:2], greedy.verdict[:2])
         is_safe = greedy.verdict.failures <= steady.verdict.failures
         return greedy if is_safe and _shortfall(greedy) < _shortfall(steady) - _STEADY_WORTH else steady
 
