@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from pod_logic.experiments.results import StudyResults as StudyResults
     from pod_logic.experiments.results import load_results as load_results
     from pod_logic.experiments.runner import run_study as run_study
+    from pod_logic.interop.explaining import Explanation as Explanation
+    from pod_logic.interop.explaining import explain as explain
     from pod_logic.interop.exporting import export as export
     from pod_logic.interop.gym import make_env as make_env
     from pod_logic.language.diagnostics import Diagnostic as Diagnostic
@@ -46,6 +48,7 @@ _HOMES = {
     "errors": ["LimitError", "ModelError", "PodLogicError"],
     "experiments.results": ["StudyResults", "load_results"],
     "experiments.runner": ["run_study"],
+    "interop.explaining": ["Explanation", "explain"],
     "interop.exporting": ["export"],
     "interop.gym": ["make_env"],
     "language.diagnostics": ["Diagnostic", "LanguageError"],

@@ -1,5 +1,6 @@
 """Checks a plan with Mimir, which shares no code with pod_logic: `python validate.py DOMAIN PROBLEM PLAN`."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import pymimir
 
 def fault(domain_path, problem_path, plan_path):
     """What is wrong with the plan, or None."""
-    text = Path(domain_path).read_text()
-    # Mimir enforces the requirements, which some published domains understate.
+    # Mimir enforces the requirements, which some published domains understate. In a string, it takes no comments.
+    text = re.sub(";.*", "", Path(domain_path).read_text()).lower()
     domain = pymimir.Domain(text.replace("(:requirements", "(:requirements :typing") if "(:types" in text else text)
     problem = pymimir.Problem(domain, Path(problem_path))
     objects = {each.get_name(): each for each in (*domain.get_constants(), *problem.get_objects())}

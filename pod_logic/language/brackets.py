@@ -219,7 +219,7 @@ def _best_edit(stretch: _Stretch, habits: Habits) -> _Edit:
 
 
 def _without_runs(marks: list[Mark]) -> Sequence[int]:
-    """The indices of the tokens that matter: all but the inner members of runs of names, or of forms of common shapes."""
+    """The indices of the tokens that matter: all but those inside runs of names, or of forms of common shapes."""
     forms: dict[int, int] = {}
     opened: list[int] = []
     for at, mark in enumerate(marks):

@@ -43,7 +43,7 @@ def _atoms(condition: Expr) -> list[Expr]:
 def simplified(condition: Expr) -> Expr:
     """The shortest equivalent that SymPy finds, with the atoms in their old order. No atom may guard another."""
     occurrences = _atoms(condition)
-    atoms = [atom for atom in dict.fromkeys(occurrences) if not isinstance(atom, Const)]
+    atoms: list[Expr] = [atom for atom in dict.fromkeys(occurrences) if not isinstance(atom, Const)]
     if len(atoms) == len(occurrences) or len(occurrences) == 1 or len(atoms) > _MOST_ATOMS:
         return condition
     import sympy

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from pod_logic.api.transferring import Source as Problem
@@ -42,7 +43,7 @@ class Explanation:
         def shares(figures: Figures | None) -> dict[str, Any]:
             return figures._asdict() if figures else dict.fromkeys(Figures._fields)
 
-        arrows, figures = self.arrows, self.figures or [None] * len(self.rules)
+        arrows, figures = self.arrows, self.figures or []
         return {
             "option": self.name,
             "options": self.options,
@@ -50,7 +51,7 @@ class Explanation:
             "basis": self.basis,
             **shares(coverage.overall(self.figures) if self.figures else None),
             "derived": self.derived,
-            "rules": [{"text": text, **shares(each)} for text, each in zip(self.rules, figures)],
+            "rules": [{"text": text, **shares(each)} for text, each in zip_longest(self.rules, figures)],
             "map": arrows and {"problem": arrows.task.name, "rows": arrows.rows(), "key": arrows.key},
         }
 

@@ -65,7 +65,8 @@ def _irreversible(cast: Cast, name: str) -> Iterator[Expr]:
 
 def _mattering(cast: Cast, name: str, stage: _Stage) -> Expr:
     """The fixed trait of all the objects that reach a stage which the most others lack, as decoys do."""
-    it, changing, traits = cast.variable(name)[1], cast.changing(name), [TRUE]
+    it, changing = cast.variable(name)[1], cast.changing(name)
+    traits: list[Expr] = [TRUE]
     fixed = {key: type for key, type in cast.attributes(Objects((name,))).items() if key not in changing}
     for attribute, type in fixed.items():
         for other in (each for each in cast.classes if each != name and isinstance(type, Enum | Objects)):

@@ -151,7 +151,7 @@ class Cast:
         histories = (
             each for axis in self.axes(subject.type) for each in self.histories(subject.type, axis, subject.term)
         )
-        return sum(np.count_nonzero(np.diff(each.cells, axis=0)[~each.begins[1:]]) for each in histories)
+        return sum(int(np.count_nonzero(np.diff(each.cells, axis=0)[~each.begins[1:]])) for each in histories)
 
     def landmarks(self) -> list[str]:
         """Classes with a few objects that the agent may head for, though nothing about them is pending."""

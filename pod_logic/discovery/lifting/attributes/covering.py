@@ -119,7 +119,7 @@ def _promising(beam: Sequence[Clause], support: np.ndarray, loss: np.ndarray) ->
         for aversion in _AVERSIONS:
             parent, literal = np.unravel_index((gains - aversion * costs).argmax(), gains.shape)
             if gains[parent, literal] > 0:
-                chosen.append(beam[parents[parent]].with_literal(int(literal)))
+                chosen.append(beam[int(parents[parent])].with_literal(int(literal)))
                 gains[parent, literal] = -np.inf
     return chosen
 

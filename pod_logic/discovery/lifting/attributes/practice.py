@@ -37,7 +37,7 @@ def alone_anywhere(cast: Cast, benches: Sequence[Bench], name: str, rng: np.rand
         members = cast.members(task, name)
         pending = bench.read(is_pending, [{it.name: each} for each in members], bench.shown.starts[0][:1]).ravel()
         if pending.any() and len(places):
-            kept = members[pending.argmax()]
+            kept = members[int(pending.argmax())]
             chosen = places[: 1 + share // len(places)]
             yield from _solved(cast, task, kept, {*members} - {kept}, chosen, share)
 

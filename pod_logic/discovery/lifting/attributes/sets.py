@@ -42,7 +42,7 @@ def _membership(
     for bench, own in zip(benches, states):
         losses = np.nan_to_num(bench.shown.losses(own), nan=np.inf, posinf=np.inf)
         sets = {n: action.args[position] for n, action in enumerate(bench.shown.actions) if action.name == schema.name}
-        choices = {}
+        choices: dict[tuple, np.ndarray] = {}
         for name in bench.world.members(member.type):
             sides = [
                 [n for n, each in sets.items() if isinstance(each, frozenset) and (name in each) == side]

@@ -62,7 +62,8 @@ def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
             there = [read(axis, other.term) for axis in axes]
             if other in own and set(axes) & set(cast.changing(str(other.type))):
                 yield from (term._replace(appeal=PLACE) for term in _near(kind, there, 1, []))
-            for point in [there, *_destinations(cast, other, axes)] if is_scenery else ():
+            points: list[Sequence[Expr]] = [there, *_destinations(cast, other, axes)]
+            for point in points if is_scenery else []:
                 yield from _paths(kind, here, point)
 
 
