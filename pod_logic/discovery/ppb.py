@@ -58,13 +58,13 @@ class PowerMerge:
         self._remaining = np.ones(total, dtype=bool)
         self._stamps, self._out = np.zeros(total + 1, dtype=np.int32), np.empty(total, dtype=np.int32)
 
-    def _rows_of(self, number: int, ignored: frozenset[str] | None) -> Rows:
-        """A source's rows, for mappings that may ignore some static facts or, with None, for one fixed mapping."""
+    def _rows_of(self, number: int, ignored: frozenset[str]) -> Rows:
+        return Rows(self._sources[number], frame_of(self._sources[number], ignored))
+
+    def _pinned_rows(self, number: int, mapping: dict[str, str]) -> Rows:
+        """A source's rows, with each image of one fixed mapping coloured by the object that maps to it."""
         source = self._sources[number]
-        pinned = (
-            Frame(source.task, source.columns, {name: name for name in source.objects}) if ignored is None else None
-        )
-        return Rows(source, pinned or frame_of(source, ignored or ()))
+        return Rows(source, Frame(source.task, source.columns, {image: name for name, image in mapping.items()}))
 
     def _links_from(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         source = self._sources[number]
@@ -82,10 +82,11 @@ class PowerMerge:
             if shape not in fits:
                 fits[shape] = search.fit(other.task, other.objects, self._exhaustive)
             abstraction, ignored, mapping = fits[shape]
-            key = index if self._rng else (abstraction.objects, ignored)
+            key = abstraction.objects, ignored
             if key not in prepared:
                 table, images = abstraction.policy(), abstraction.images()
-                frame = Frame(table.task, table.columns, mapping) if self._rng else frame_of(table, ignored)
+                names = {name: name for name in table.objects}
+                frame = Frame(table.task, table.columns, names) if self._rng else frame_of(table, ignored)
                 members = np.argsort(images, kind="stable")[np.count_nonzero(images < 0) :]
                 prepared[key] = (
                     Matcher(table, frame),
@@ -93,7 +94,8 @@ class PowerMerge:
                     starts_of(np.bincount(images[members], minlength=len(table))),
                 )
             matcher, members, starts = prepared[key]
-            reproduced, rows = self._rows(index, None if self._rng else ignored).reproduced_by(matcher).T
+            others = self._pinned_rows(index, mapping) if self._rng else self._rows(index, ignored)
+            reproduced, rows = others.reproduced_by(matcher).T
             counts = np.diff(starts)[rows]
             own.append(members[ranges(starts[rows], counts)])
             theirs.append(np.repeat(reproduced, counts) + self._offsets[index])

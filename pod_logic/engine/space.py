@@ -262,6 +262,12 @@ class StateSpace:
 
 def may_reach_goal(task: Task) -> bool:
     """False only if the whole state space is small enough to see, and holds no goal."""
+    if may_reach_goal not in task.cache:
+        task.cache[may_reach_goal] = _search_for_goal(task)
+    return bool(task.cache[may_reach_goal])
+
+
+def _search_for_goal(task: Task) -> bool:
     space = StateSpace(task)
     try:
         space.expand(space.start[0])

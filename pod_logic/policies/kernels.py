@@ -14,6 +14,7 @@ from pod_logic.engine.kernels.store import home
 # A state's mappings are all tried if that takes at most this many steps. Otherwise a seeded sample is.
 EXHAUSTIVE_STEPS = 600
 SAMPLES = 24
+SIEVE_SIZE = 2**15
 _SAMPLE_STEPS = 150
 # States in one time slice, and how many of them a sampled one counts as.
 _SLICE, _SAMPLING_COST = 8192, 64
@@ -38,6 +39,7 @@ class Index(NamedTuple):
 
     # [level, (first position, end position, how many later levels must take later positions, or -1 if unordered)]
     levels: Array
+    sieve: Array  # by `_sieve_slot`: whether some row may have that record at that level
     keys: Array  # open addressing: prefix hashes
     heads: Array  # beside `keys`: a row with that whole hash
     next_row: Array
@@ -102,14 +104,35 @@ def object_term(position: int, number: int) -> int:
     return mix((position << 32) + number)
 
 
+@inline
+def _sieve_slot(record: int, level: int) -> int:
+    return (record + level * 40_503) & (SIEVE_SIZE - 1)
+
+
+@inline
+def _may_match(scene: Scene, index: Index, state: int) -> bool:
+    """Whether each level has an object whose record some row has there. This spares most states the large index."""
+    position = 0
+    for level in range(len(index.levels)):
+        low, high, later = index.levels[level, 0], index.levels[level, 1], index.levels[level, 2]
+        position = position + 1 if level > 0 and index.levels[level - 1, 2] > 0 else low
+        high -= max(later, 0)
+        while position < high and not index.sieve[_sieve_slot(scene.records[state, scene.order[state, position]], level)]:
+            position += 1
+        if position >= high:
+            return False
+    return True
+
+
 @kernel
-def hash_prefixes(scene: Scene, positions: Array, level_of: Array, prefixes: Array) -> None:
-    """Fill `prefixes[row, level + 1]` for a table's own rows, whose level n is at `positions[n]`."""
+def hash_prefixes(scene: Scene, positions: Array, level_of: Array, prefixes: Array, sieve: Array) -> None:
+    """Fill `sieve` and `prefixes[row, level + 1]` for a table's own rows, whose level n is at `positions[n]`."""
     for row in range(len(prefixes)):
         prefixes[row, 0] = mix(scene.records[row, -1]) | 1
         for level in range(len(positions)):
             candidate = scene.order[row, positions[level]]
             level_of[candidate] = level
+            sieve[_sieve_slot(scene.records[row, candidate], level)] = True
             prefixes[row, level + 1] = _extend(scene, row, level_of, candidate, prefixes[row, level])
         for each in range(len(level_of)):
             level_of[each] = -1
@@ -227,9 +250,10 @@ def match(
         first, end, after = starts[state], starts[state + 1], count
         search.prefixes[0] = mix(scene.records[state, -1]) | 1
         slot = _slot(index.keys, search.prefixes[0])
-        if first < end and index.keys[slot] and len(index.levels) == 0:
+        is_possible = first < end and index.keys[slot] != 0 and _may_match(scene, index, state)
+        if is_possible and len(index.levels) == 0:
             after = _emit(scene, index, search, state, index.heads[slot], pair_keys, first, end, found, count)
-        elif first < end and index.keys[slot]:
+        elif is_possible:
             after = _search(scene, index, search, state, pair_keys, first, end, found, count, count < 0)
             if after < 0:
                 # Every state starts its samples from the same mappings, so that the option keeps to one purpose.

@@ -100,7 +100,8 @@ class Matcher:
         positions = np.array([frame.numbers[name] for name in self._levels], dtype=np.int64)
         scene = frame.scene(policy.cells, list(self.related))
         prefixes = np.empty((len(policy), len(positions) + 1), dtype=np.int64)
-        kernels.hash_prefixes(scene, positions, np.full(len(positions), -1, dtype=np.int64), prefixes)
+        self._sieve = np.zeros(kernels.SIEVE_SIZE, dtype=bool)
+        kernels.hash_prefixes(scene, positions, np.full(len(positions), -1, dtype=np.int64), prefixes, self._sieve)
         distinct = np.count_nonzero(np.diff(np.sort(prefixes, axis=None))) + 1
         self._keys, self._heads = np.zeros(3 * distinct, dtype=np.int64), np.full(3 * distinct, -1, dtype=np.int32)
         self._next_row = np.empty(len(policy), dtype=np.int32)
@@ -147,9 +148,8 @@ class Matcher:
             (*target.spans.get(colour, (0, 0)), -1 if colour in self.related else colours[level + 1 :].count(colour))
             for level, colour in enumerate(colours)
         ]
-        index = kernels.Index(
-            np.array(levels, dtype=np.int64).reshape(-1, 3), self._keys, self._heads, self._next_row, self._actions
-        )
+        tables = self._sieve, self._keys, self._heads, self._next_row, self._actions
+        index = kernels.Index(np.array(levels, dtype=np.int64).reshape(-1, 3), *tables)
         return Match(index, len(target.numbers), seed)
 
 
