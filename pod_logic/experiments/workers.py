@@ -98,6 +98,7 @@ def _deaf_to_interrupts() -> Iterator[None]:
 def _start_worker(parent: int) -> None:
     """End with the parent, if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # What imports made lives to the end, and need not be scanned after each trial.
 
     def watch() -> None:
         while os.getppid() == parent:

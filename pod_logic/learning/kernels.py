@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
+from numpy import int64, uintp
 
 from pod_logic.engine.jit import inline, kernel
-from pod_logic.engine.kernels.bits import Array, uniform
+from pod_logic.engine.kernels.bits import Array, larger, uniform
 from pod_logic.engine.kernels.store import DEAD_END, GOAL, NEW, OPEN, Store, sample_outcome
 
 DONE, PAUSED, NEEDS_STATE, NEEDS_EPISODES = range(4)
@@ -13,6 +13,11 @@ DONE, PAUSED, NEEDS_STATE, NEEDS_EPISODES = range(4)
 STATE, OPTION, STEP, TOTAL_STEPS, EPISODES, WANTED, TRACED, MARKS, VISITED = range(9)
 # `Run.sums`: the episode's reward and discounted return, the discount reached, and the reward of all episodes.
 REWARD, RETURN, WEIGHT, TOTAL_REWARD = range(4)
+
+# The value of an option where it is undefined. It is finite, so that updating it at a rate of 0 needs no branch.
+UNDEFINED = -1e300
+# What `Tables.flags` holds for a state, as bits.
+IS_VISITED, HAS_OPTIONS = 1, 2
 
 _STEPS_PER_CALL = 2**20
 
@@ -41,9 +46,10 @@ class Rates(NamedTuple):
 
 class Tables(NamedTuple):
     q: Array  # [pair]
-    option_q: Array  # [state, option]; -inf where the option is undefined
     advice: Array  # [pair, option]
-    visited: Array  # [state]
+    option_q: Array  # [state, option]
+    values: Array  # [state]: the highest Q-value, or the value of ending there
+    flags: Array  # [state]
 
 
 class Run(NamedTuple):
@@ -58,53 +64,48 @@ class Run(NamedTuple):
 
 
 @inline
-def _best(store: Store, tables: Tables, state: int) -> float:
-    first = np.uintp(store.first_pair[state])
-    best = -np.inf
-    for pair in range(first, first + np.uintp(store.pair_count[state])):
-        best = tables.q[pair] if tables.q[pair] > best else best
-    row = tables.option_q[state]
-    for option in range(len(row)):
-        best = row[option] if row[option] > best else best
-    return best
+def _revalue(store: Store, tables: Tables, state: uintp) -> None:
+    first, best = uintp(store.first_pair[state]), UNDEFINED
+    for pair in range(first, first + uintp(store.pair_count[state])):
+        best = larger(best, tables.q[pair])
+    if tables.flags[state] & HAS_OPTIONS:
+        for option in range(uintp(tables.option_q.shape[1])):
+            best = larger(best, tables.option_q[state, option])
+    tables.values[state] = best
 
 
 @inline
-def _value(store: Store, tables: Tables, rates: Rates, state: int) -> float:
-    if store.status[state] == OPEN:
-        return _best(store, tables, state)
-    return rates.goal_value if store.status[state] == GOAL else rates.dead_end_value
-
-
-@inline
-def _choose(store: Store, tables: Tables, rates: Rates, rng: Array, state: int) -> int:
-    """An action's place among the state's pairs, or ~option."""
+def _choose(store: Store, tables: Tables, rates: Rates, rng: Array, state: uintp) -> int:
+    """A pair, or ~option."""
     exploring = uniform(rng) < rates.epsilon
-    floor = -1e308 if exploring else _best(store, tables, state)
-    q, row = tables.q[store.first_pair[state] :], tables.option_q[state]
-    options = actions = 0
-    for option in range(len(row)):
-        options += row[option] >= floor
+    floor = UNDEFINED / 2 if exploring else tables.values[state]
+    first, options, actions, last = uintp(store.first_pair[state]), 0, 0, uintp(0)
+    pairs = range(first, first + uintp(store.pair_count[state]))
+    candidates = range(uintp(tables.option_q.shape[1] if tables.flags[state] & HAS_OPTIONS else 0))
+    for option in candidates:
+        options += tables.option_q[state, option] >= floor
     if exploring or options == 0 or not rates.options_win_ties:
-        for action in range(store.pair_count[state]):
-            actions += q[action] >= floor
+        for pair in pairs:
+            actions += tables.q[pair] >= floor
+            last = pair if tables.q[pair] >= floor else last
     pick = int(uniform(rng) * (options + actions))
-    for option in range(len(row) if pick < options else 0):
-        pick -= row[option] >= floor
-        if pick < 0:
-            return ~option
-    pick -= options
-    for action in range(store.pair_count[state]):
-        pick -= q[action] >= floor
-        if pick < 0:
-            return action
-    return 0
+    if pick < options:
+        for option in candidates:
+            pick -= tables.option_q[state, option] >= floor
+            if pick < 0:
+                return ~int64(option)
+    elif actions > 1:
+        for pair in pairs:
+            pick -= tables.q[pair] >= floor
+            if pick < options:
+                return int64(pair)
+    return int64(last)
 
 
 @inline
-def _follow(store: Store, tables: Tables, state: int, option: int, point: float) -> int:
-    chosen = -1
-    for pair in range(store.first_pair[state], store.first_pair[state] + store.pair_count[state]):
+def _follow(store: Store, tables: Tables, state: uintp, option: uintp, point: float) -> uintp:
+    chosen = first = uintp(store.first_pair[state])
+    for pair in range(first, first + uintp(store.pair_count[state])):
         if tables.advice[pair, option] > 0:
             chosen = pair
             point -= tables.advice[pair, option]
@@ -115,24 +116,24 @@ def _follow(store: Store, tables: Tables, state: int, option: int, point: float)
 
 @inline
 def _update_options(
-    tables: Tables, rates: Rates, state: int, pair: int, after: int, reward: float, value: float, is_open: bool
+    tables: Tables, rates: Rates, state: uintp, pair: uintp, after: uintp, reward: float, value: float
 ) -> None:
     """Intra-option learning: each option moves as far as it was likely to take this action."""
-    now, later, advice = tables.option_q[state], tables.option_q[after], tables.advice[pair]
-    for option in range(len(now)):
-        if advice[option] > 0:
-            going_on = later[option] if is_open and later[option] > -1e308 else value
-            target = reward + rates.gamma * (going_on + rates.beta * (value - going_on))
-            now[option] += rates.alpha * advice[option] * (target - now[option])
+    q = tables.option_q
+    for option in range(uintp(q.shape[1])):
+        going_on = q[after, option] if q[after, option] > UNDEFINED else value
+        target = reward + rates.gamma * (going_on + rates.beta * (value - going_on))
+        q[state, option] += rates.alpha * tables.advice[pair, option] * (target - q[state, option])
 
 
 @inline
-def _update_trace(tables: Tables, rates: Rates, run: Run, option: int, value: float) -> None:
+def _update_trace(store: Store, tables: Tables, rates: Rates, run: Run, option: int, value: float) -> None:
     """Macro Q-learning: when an option ends, each state that it passed learns the return from there."""
     for step in range(run.counts[TRACED] - 1, -1, -1):
         value = run.trace[step, 1] + rates.gamma * value
-        state = int(run.trace[step, 0])
+        state = uintp(run.trace[step, 0])
         tables.option_q[state, option] += rates.alpha * (value - tables.option_q[state, option])
+        _revalue(store, tables, state)
     run.counts[TRACED] = 0
 
 
@@ -145,84 +146,109 @@ def _draw_start(run: Run) -> int:
     return run.start_states[low]
 
 
-@kernel
-def learn(store: Store, tables: Tables, rates: Rates, run: Run) -> int:
-    counts, sums, rng = run.counts, run.sums, run.rng
-    for _ in range(_STEPS_PER_CALL):
-        state, option = counts[STATE], counts[OPTION]
-        if state < 0:
-            if counts[EPISODES] >= rates.episodes or counts[TOTAL_STEPS] >= rates.steps:
-                return DONE
-            if counts[EPISODES] == len(run.episodes):
-                return NEEDS_EPISODES
-            state = counts[STATE] = _draw_start(run)
-            counts[STEP], sums[REWARD], sums[RETURN], sums[WEIGHT] = 0, 0.0, 0.0, 1.0
-        if store.status[state] == NEW:
-            counts[WANTED] = state
-            return NEEDS_STATE
-        if store.status[state] != OPEN or counts[STEP] >= rates.max_steps or counts[TOTAL_STEPS] >= rates.steps:
-            unused = (
-                rates.max_steps - counts[STEP] if store.status[state] == DEAD_END and rates.dead_end_cost >= 0 else 0
-            )
-            record, penalty = run.episodes[counts[EPISODES]], unused * rates.dead_end_cost
-            record[0], record[1], record[2] = counts[STEP] + unused, sums[REWARD] - penalty, sums[RETURN] - penalty
-            record[3] = store.status[state] == GOAL
-            sums[TOTAL_REWARD] -= penalty
-            counts[STATE] = -1
-            counts[EPISODES] += 1
-            continue
+@inline
+def _end_episode(store: Store, rates: Rates, run: Run, state: int) -> None:
+    counts, sums = run.counts, run.sums
+    unused = rates.max_steps - counts[STEP] if store.status[state] == DEAD_END and rates.dead_end_cost >= 0 else 0
+    record, penalty = run.episodes[counts[EPISODES]], unused * rates.dead_end_cost
+    record[0], record[1], record[2] = counts[STEP] + unused, sums[REWARD] - penalty, sums[RETURN] - penalty
+    record[3] = store.status[state] == GOAL
+    sums[TOTAL_REWARD] -= penalty
+    counts[STATE] = -1
+    counts[EPISODES] += 1
 
+
+@inline
+def _walk(store: Store, tables: Tables, rates: Rates, run: Run, most: int) -> int:
+    """Take steps of one episode, up to `most`. Return how many; WANTED is a state if it must first be expanded."""
+    counts, sums, rng = run.counts, run.sums, run.rng
+    state, option, left = uintp(counts[STATE]), counts[OPTION], rates.max_steps - counts[STEP]
+    steps, total, discounted, weight = 0, 0.0, 0.0, sums[WEIGHT]
+    while steps < most and store.status[state] == OPEN:
         before = rng[0]
         choice = ~option if option >= 0 else _choose(store, tables, rates, rng, state)
-        option = ~choice if choice < 0 else -1
-        pair = _follow(store, tables, state, option, uniform(rng)) if choice < 0 else store.first_pair[state] + choice
-        after, earned = sample_outcome(store, pair, uniform(rng))
+        pair = _follow(store, tables, state, uintp(~choice), uniform(rng)) if choice < 0 else uintp(choice)
+        successor, earned = sample_outcome(store, pair, uniform(rng))
+        after = uintp(successor)
         if store.status[after] == NEW:
             # The step is taken again, with the same random numbers, once its successor has been expanded.
             rng[0], counts[WANTED] = before, after
-            return NEEDS_STATE
+            break
         earned += rates.goal_reward if store.status[after] == GOAL else 0.0
+        steps += 1
+        total += earned
+        discounted += weight * earned
+        weight = weight * rates.task_discount if weight > 1e-30 else 0.0
+        if not tables.flags[state] & IS_VISITED:
+            tables.flags[state] |= IS_VISITED
+            counts[VISITED] += 1
 
-        counts[STATE] = after
-        counts[STEP] += 1
-        counts[TOTAL_STEPS] += 1
-        counts[VISITED] += tables.visited[state] == 0
-        tables.visited[state] = 1
-        sums[REWARD] += earned
-        sums[RETURN] += sums[WEIGHT] * earned
-        sums[WEIGHT] = sums[WEIGHT] * rates.task_discount if sums[WEIGHT] > 1e-30 else 0.0
-        sums[TOTAL_REWARD] += earned
-        if counts[TOTAL_STEPS] == (counts[MARKS] + 1) * rates.steps_per_mark and counts[MARKS] < len(run.marks):
-            run.marks[counts[MARKS]] = sums[TOTAL_REWARD]
-            counts[MARKS] += 1
-
-        reward = min(earned, rates.highest_reward) + rates.shift
-        value, is_open = _value(store, tables, rates, after), store.status[after] == OPEN
+        reward, value = min(earned, rates.highest_reward) + rates.shift, tables.values[after]
         tables.q[pair] += rates.alpha * (reward + rates.gamma * value - tables.q[pair])
-        if not rates.macro:
-            _update_options(tables, rates, state, pair, after, reward, value, is_open)
-        if option >= 0:
-            ends = not is_open or tables.option_q[after, option] < -1e308 or uniform(rng) < rates.beta
-            ends |= counts[STEP] >= rates.max_steps
+        if tables.flags[state] & HAS_OPTIONS and not rates.macro:
+            _update_options(tables, rates, state, pair, after, reward, value)
+        _revalue(store, tables, state)
+        if choice < 0:
+            ends = tables.option_q[after, uintp(~choice)] == UNDEFINED or uniform(rng) < rates.beta
+            ends |= steps == left
             if rates.macro:
                 run.trace[counts[TRACED], 0], run.trace[counts[TRACED], 1] = state, reward
                 counts[TRACED] += 1
                 ends |= counts[TRACED] == len(run.trace)
                 if ends:
-                    _update_trace(tables, rates, run, option, value)
-            counts[OPTION] = -1 if ends else option
+                    _update_trace(store, tables, rates, run, ~choice, value)
+            option = -1 if ends else ~choice
+        state = after
+    counts[STATE], counts[OPTION], sums[WEIGHT] = state, option, weight
+    counts[STEP] += steps
+    counts[TOTAL_STEPS] += steps
+    sums[REWARD] += total
+    sums[RETURN] += discounted
+    sums[TOTAL_REWARD] += total
+    return steps
+
+
+@kernel
+def learn(store: Store, tables: Tables, rates: Rates, run: Run) -> int:
+    counts, sums, work = run.counts, run.sums, 0
+    while work < _STEPS_PER_CALL:
+        if counts[STATE] < 0:
+            if counts[EPISODES] >= rates.episodes or counts[TOTAL_STEPS] >= rates.steps:
+                return DONE
+            if counts[EPISODES] == len(run.episodes):
+                return NEEDS_EPISODES
+            counts[STATE], counts[STEP], sums[REWARD], sums[RETURN], sums[WEIGHT] = _draw_start(run), 0, 0.0, 0.0, 1.0
+        state = counts[STATE]
+        if store.status[state] == NEW:
+            counts[WANTED] = state
+            return NEEDS_STATE
+        most = min(rates.max_steps - counts[STEP], rates.steps - counts[TOTAL_STEPS], _STEPS_PER_CALL)
+        if store.status[state] != OPEN or most == 0:
+            _end_episode(store, rates, run, state)
+            work += 1
+            continue
+        mark = (counts[MARKS] + 1) * rates.steps_per_mark if counts[MARKS] < len(run.marks) else 0
+        counts[WANTED] = -1
+        work += _walk(store, tables, rates, run, min(most, mark - counts[TOTAL_STEPS]) if mark else most)
+        if counts[WANTED] >= 0:
+            return NEEDS_STATE
+        if counts[TOTAL_STEPS] == mark:
+            run.marks[counts[MARKS]] = sums[TOTAL_REWARD]
+            counts[MARKS] += 1
     return PAUSED
 
 
 @kernel
-def admit(store: Store, tables: Tables, states: Array, initial: float) -> None:
+def admit(store: Store, tables: Tables, rates: Rates, states: Array, initial: float) -> None:
     """Give newly expanded states their first values, once their advice is in place."""
     for state in states:
-        tables.visited[state] = 0
-        row = tables.option_q[state]
+        row, flags = tables.option_q[state], 0
         for option in range(len(row)):
-            row[option] = -np.inf
+            row[option] = UNDEFINED
         for pair in range(store.first_pair[state], store.first_pair[state] + store.pair_count[state]):
             tables.q[pair] = initial
             for option in range(len(row)):
-                row[option] = initial if tables.advice[pair, option] > 0 else row[option]
+                if tables.advice[pair, option] > 0:
+                    row[option], flags = initial, HAS_OPTIONS
+        ending = rates.goal_value if store.status[state] == GOAL else rates.dead_end_value
+        tables.values[state], tables.flags[state] = initial if store.status[state] == OPEN else ending, flags

@@ -56,7 +56,7 @@ class _Learner:
         self._start_states = self._space.numbers(self._starts[1])
         count = len(options)
         self._tables = kernels.Tables(
-            np.empty(0), np.empty((0, count)), np.empty((0, count), np.float32), np.empty(0, np.int8)
+            np.empty(0), np.empty((0, count), np.float32), np.empty((0, count)), np.empty(0), np.empty(0, np.int8)
         )
         self._expanded = 0
 
@@ -141,14 +141,14 @@ class _Learner:
             batch = Batch(space, states)
             advice = np.array([option.advise(batch) for option in self._options], dtype=np.float32)
             self._tables.advice[space.pair_total - len(batch.pairs) : space.pair_total] = advice.T
-        kernels.admit(space.store, self._tables, states, self._initial)
+        kernels.admit(space.store, self._tables, self._rates, states, self._initial)
 
     def _make_room(self) -> None:
         store, tables = self._space.store, self._tables
-        if len(tables.q) < len(store.actions) or len(tables.visited) < len(store.words):
+        if len(tables.q) < len(store.actions) or len(tables.flags) < len(store.words):
             count = len(self._options)
-            self._space.check_memory(len(store.actions) * (8 + 4 * count) + len(store.words) * 8 * count)
-            sizes = len(store.actions), len(store.words), len(store.actions), len(store.words)
+            self._space.check_memory(len(store.actions) * (8 + 4 * count) + len(store.words) * (9 + 8 * count))
+            sizes = 2 * [len(store.actions)] + 3 * [len(store.words)]
             self._tables = kernels.Tables(
                 *(grown(a, size, len(a)) if len(a) < size else a for a, size in zip(tables, sizes))
             )
@@ -190,8 +190,8 @@ class _Learner:
     def result(self, label: str) -> LearningResult:
         run = self._run(self._rates, "learning", label)
         expanded = self._space.store.order[: self._expanded]
-        visited = np.sort(expanded[self._tables.visited[expanded] > 0])
-        coverage = np.isfinite(self._tables.option_q[visited]).sum(axis=0) / max(1, len(visited))
+        visited = np.sort(expanded[self._tables.flags[expanded] & kernels.IS_VISITED > 0])
+        coverage = (self._tables.option_q[visited] > kernels.UNDEFINED).sum(axis=0) / max(1, len(visited))
         return LearningResult(
             settings=self.settings,
             steps=run.episodes[:, 0].astype(np.int64),

@@ -117,7 +117,9 @@ def _may_match(scene: Scene, index: Index, state: int) -> bool:
         low, high, later = index.levels[level, 0], index.levels[level, 1], index.levels[level, 2]
         position = position + 1 if level > 0 and index.levels[level - 1, 2] > 0 else low
         high -= max(later, 0)
-        while position < high and not index.sieve[_sieve_slot(scene.records[state, scene.order[state, position]], level)]:
+        while (
+            position < high and not index.sieve[_sieve_slot(scene.records[state, scene.order[state, position]], level)]
+        ):
             position += 1
         if position >= high:
             return False

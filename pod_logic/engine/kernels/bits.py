@@ -54,6 +54,17 @@ def as_bits(context: Any, number: Any) -> Any:
     )
 
 
+@intrinsic
+def larger(context: Any, a: Any, b: Any) -> Any:
+    """The larger of two floats. Ruling out NaN lets the compiler use vector instructions in a loop."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = "nnan", "nsz"
+        return builder.select(builder.fcmp_ordered(">", *args, flags=flags), *args, flags=flags)
+
+    return types.float64(types.float64, types.float64), emit
+
+
 @inline
 def mix(value: Any) -> Any:
     """The SplitMix64 finaliser: every bit of the result depends on every bit of the value."""

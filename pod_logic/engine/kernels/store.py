@@ -189,7 +189,7 @@ def rehash(old: Array, new: Array) -> None:
 @inline
 def sample_outcome(store: Store, pair: int, point: float) -> tuple[int, float]:
     """The successor and reward of a pair, given a point in [0, 1). A goal reward is not included."""
-    target, reward = store.targets[pair], store.rewards[min(pair, len(store.rewards) - 1)]
+    target, reward = store.targets[pair], store.rewards[pair] if len(store.rewards) > 1 else store.rewards[0]
     if target >= 0:
         return target, reward
     k, last = store.first_outcome[~target], store.first_outcome[~target + 1] - 1
