@@ -21,7 +21,7 @@ from pod_logic.policies.statics import check_same_domain
 Method = Callable[[Sequence[Policy], DiscoverySettings], Sequence[Option | Policy]]
 
 BASELINE = "q-learning"
-DEFAULT_METHOD = "ptops"
+DEFAULT_METHOD = "rules"
 
 METHODS: dict[str, Method] = {
     BASELINE: lambda sources, settings: [],
