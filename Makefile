@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench
 
 demo: .venv/installed
-	$(BIN)/pod-logic transfer taxi/city:passengers=2,seed=0..19 --to taxi/city-7 --method ptops --method ppb
+	$(BIN)/pod-logic transfer taxi/city:passengers=2,seed=0..19 --to taxi/city-7 -m ptops -m ppb -m rules
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -14,6 +14,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# CORPUS may name a folder of PDDL domains for the parsers to race on.
+bench: .venv/installed-peers
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/parsing.py $(if $(CORPUS),--corpus $(CORPUS))
+	$(BIN)/python benchmarks/environments.py
+	$(BIN)/python benchmarks/targets.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -25,3 +32,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch .venv/installed $@
+
+.venv/installed-peers: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[dev,peers]'
+	touch $@

@@ -31,7 +31,11 @@ def run_console(block, cli, monkeypatch):
         piped = re.fullmatch(r"(?:printf '(.*)' \| )?(pod-logic .*)", command)
         if not piped:
             continue
-        monkeypatch.setattr(sys, "stdin", io.StringIO((piped[1] or "").replace(r"\n", "\n")))
+        monkeypatch.setattr(
+            sys,
+            "stdin",
+            io.TextIOWrapper(io.BufferedReader(io.BytesIO((piped[1] or "").replace(r"\n", "\n").encode()))),
+        )
         finished = cli(*shlex.split(piped[2], comments=True)[1:])
         output = " ".join((finished.out + finished.err).split())
         assert finished.status == command.endswith("# exit 1"), f"{command}\n{output}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from pod_logic.discovery import methods as registry
+from pod_logic.discovery.morphisms import check_shared_class
 from pod_logic.discovery.options import Options, load_saved
 from pod_logic.discovery.settings import DiscoverySettings
 from pod_logic.engine.space import may_reach_goal
@@ -127,8 +128,9 @@ def transfer(
     names = [methods] if isinstance(methods, str) else list(methods or [registry.DEFAULT_METHOD] * bool(solved))
     for name in names:
         registry.method_named(name)
-    for source in solved:
-        check_same_domain(source if isinstance(source, Task) else source.task, target)
+    for task in (source if isinstance(source, Task) else source.task for source in solved):
+        check_same_domain(task, target)
+        check_shared_class(task, target)
     candidates: dict[str, Options] = {}
     for options in (source for source in listed if isinstance(source, Options)):
         taken = options.method in candidates or (options.method in names and bool(solved))

@@ -9,6 +9,7 @@ from typing import Any
 import networkx as nx
 from networkx.algorithms.isomorphism import MultiDiGraphMatcher
 
+from pod_logic.errors import PodLogicError
 from pod_logic.model.graphs import object_graph
 from pod_logic.model.task import Task
 from pod_logic.policies.statics import statics_of
@@ -20,6 +21,15 @@ _SEARCH_STEPS = 20_000
 def class_counts(task: Task, objects: Iterable[str] | None = None) -> Counter[str]:
     classes = statics_of(task).classes
     return Counter(classes[name] for name in (classes if objects is None else objects))
+
+
+def check_shared_class(source: Task, target: Task, objects: Iterable[str] | None = None) -> None:
+    own, theirs = class_counts(source, objects), class_counts(target)
+    if own and not own & theirs:
+        raise PodLogicError(
+            f"{target.name} shares no class with {source.name}: "
+            f"it has {', '.join(theirs) or 'only scenery'}, and the source has {', '.join(own)}"
+        )
 
 
 def greatest_common_generalization(counts: Iterable[Counter[str]]) -> Counter[str]:

@@ -44,22 +44,25 @@ class Options:
         return bound
 
     def save(self, path: PathLike) -> None:
-        """Write tables as a Parquet file, or rules as text."""
-        sources = {each.source.text for each in self if isinstance(each, RuleOption)}
+        """Write tables as a Parquet file. Rules are text, which under a name that ends in .parquet is its header."""
+        text = "\n".join(sorted({each.source.text for each in self if isinstance(each, RuleOption)}))
         tables = [each for each in self if isinstance(each, TableOption)]
-        if sources and all(isinstance(each, RuleOption) for each in self):
-            if _is_parquet_name(path):
-                raise PodLogicError(f"cannot write {path}: rules are text, so give the file a name that ends in .oomdp")
-            write_text(path, "\n".join(sorted(sources)))
-        elif len(tables) < len(self):
+        if len(tables) < len(self) and not all(isinstance(each, RuleOption) for each in self):
             raise PodLogicError(
                 f"the options of '{self.method}' are neither all tables nor all rules, so they cannot be saved"
             )
-        else:
-            from pod_logic.policies.storage import Stored, write_tables
+        if text and not _is_parquet_name(path):
+            write_text(path, text)
+            return
+        from pod_logic.policies.storage import Stored, write_tables
 
-            stored = [Stored(each.name, each.policy, each.settings()) for each in tables]
-            write_tables(path, {"kind": "options", "method": self.method}, stored)
+        header = {"kind": "rules", "text": text} if text else {"kind": "options", "method": self.method}
+        write_tables(path, header, [Stored(each.name, each.policy, each.settings()) for each in tables])
+
+
+def _of_text(text: str, path: Path) -> Options:
+    rules = rule_options(Source(text, str(path)))
+    return Options(rules[0].definition.name, rules)
 
 
 def _is_parquet_name(path: PathLike) -> bool:
@@ -84,14 +87,15 @@ def load_saved(name: PathLike) -> Options | Policy:
     """Whatever a file holds: options, or a policy."""
     path = locate(name)
     if not _is_table_file(path):
-        rules = rule_options(Source(read_text(path), str(path)))
-        return Options(rules[0].definition.name, rules)
+        return _of_text(read_text(path), path)
     from pod_logic.policies.storage import read_tables
 
     header, tables = read_tables(path)
     try:
         if header["kind"] == "policy":
             return tables[0].policy
+        if header["kind"] == "rules":
+            return _of_text(str(header["text"]), path)
         return Options(
             str(header["method"]), [TableOption(name, policy, **settings) for name, policy, settings in tables]
         )

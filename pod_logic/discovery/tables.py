@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from pod_logic.discovery.mappings import MappingSearch, frame_of
-from pod_logic.discovery.morphisms import class_counts, mapping_count
+from pod_logic.discovery.morphisms import check_shared_class, class_counts, mapping_count
 from pod_logic.errors import PodLogicError, unknown_name
 from pod_logic.model.task import Task
 from pod_logic.policies.abstraction import Abstraction
@@ -50,12 +50,7 @@ class TableOption(Option):
     def bind(self, task: Task) -> BoundOption:
         policy, statics = self.policy, statics_of(task)
         check_same_domain(policy.task, task)
-        own, theirs = class_counts(policy.task, policy.objects), class_counts(task)
-        if own and not own & theirs:
-            raise PodLogicError(
-                f"{task.name} shares no class with {policy.task.name}: "
-                f"it has {', '.join(theirs) or 'only scenery'}, and the source has {', '.join(own)}"
-            )
+        check_shared_class(policy.task, task, policy.objects)
         at_home = (
             self.grounding == "own"
             and statics_of(policy.task) == statics
@@ -77,7 +72,8 @@ class TableOption(Option):
 
         rng = Random(f"{self.seed} {self.name}") if self.grounding == "random" else None
         abstraction, ignored, mapping = MappingSearch(policy, rng).fit(task, exhaustive=self.exhaustive)
-        report = {"ignored": sorted(ignored), "mappings": mapping_count(theirs, class_counts(policy.task, mapping))}
+        count = mapping_count(class_counts(task), class_counts(policy.task, mapping))
+        report = {"ignored": sorted(ignored), "mappings": count}
         if rng:
             return self._pinned(abstraction, mapping, task, report)
         abstract = policy if abstraction.objects == policy.objects else abstraction.policy()

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # An edge is a condition on these two variables, and on any others that say whose edges they are.
 HERE, NEXT = Var("?here"), Var("?next")
 _TARGET, _THERE, _BEYOND = Var("?target"), Var("?there"), Var("?beyond")
-_REMEMBERED_TARGETS = 256
+_REMEMBERED_DISTANCES = 4_000_000
 
 
 def reaches(name: str, context: tuple[Parameter, ...], place: Type, edge: Expr) -> Derived:
@@ -91,7 +91,7 @@ def _distances(evaluator: "Evaluator", reaching: Derived, edge: Expr) -> Callabl
     joins = [evaluator.join((here,), kind) for kind in kinds]
     predecessors: dict[Args, dict[Value, list[Value]]] = {}
 
-    @lru_cache(_REMEMBERED_TARGETS)
+    @lru_cache(1 + _REMEMBERED_DISTANCES // (1 + evaluator.world.size(here.type)))
     def distances(whose: Args, target: Value) -> dict[Value, int]:
         before = predecessors.setdefault(whose, {})
         steps, queue = {target: 0}, [target]

@@ -124,7 +124,8 @@ def _indexes(labels: pa.ChunkedArray, names: Sequence[str]) -> np.ndarray:
     found = pc.index_in(labels, value_set=pa.array(names, pa.string()))
     if found.null_count:
         raise ValueError("a cell holds a name that its column does not allow")
-    return np.array(found, dtype=np.int32)
+    # Arrow's arrays are read-only, for which kernels would be compiled again.
+    return np.require(found, np.int32, "W")
 
 
 def _read_table(parquet: pq.ParquetFile, groups: Any, entry: dict[str, Any]) -> Stored:
@@ -162,7 +163,7 @@ def _check_objects(task: Task, policy: Policy) -> None:
 
 def _q_values(table: pa.Table, names: Sequence[str]) -> QValues:
     counts, other = (np.array(pc.list_value_length(table[name]).fill_null(0)) for name in ("q_actions", "q_values"))
-    values = np.array(pc.list_flatten(table["q_values"]), dtype=float)
+    values = np.require(pc.list_flatten(table["q_values"]), float, "W")
     if not (np.array_equal(counts, other) and counts.all() and np.isfinite(values).all()):
         raise ValueError("its Q-values do not match their actions")
     return QValues(starts_of(counts), _indexes(pc.list_flatten(table["q_actions"]), names), values)

@@ -89,3 +89,7 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeyp
     with pytest.raises(pod.PodLogicError, match="No space left"):
         pod.solve(lamps(2)).policy.save(path)
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"earlier"
+
+
+def test_stored_rules_of_version_1_still_act():
+    assert pod.run(lamps(9), pod.load_options(STORED / "rules-v1.parquet")).steps == 9
