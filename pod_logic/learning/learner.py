@@ -84,7 +84,9 @@ class _Learner:
         gamma, horizon = problem.discount, 1 / (1 - problem.discount)
         shift = problem.least_cost or 0.0
         if given.initial_q is not None:
-            initial = given.initial_q + shift * horizon
+            # Rounding must not put the value of never arriving below itself, where every tried action would win.
+            is_lowest = math.isclose(given.initial_q, -shift * horizon)
+            initial = 0.0 if is_lowest else given.initial_q + shift * horizon
         elif problem.least_cost is not None:
             # Just above the value of never arriving: below that of any path that fits in an episode.
             initial = shift * horizon * max(1e-24, min(1e-3, gamma ** (max_steps or DEFAULT_MAX_STEPS)))
