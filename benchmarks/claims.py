@@ -24,7 +24,9 @@ from pod_logic.experiments.statistics import paired_test
 
 def compare(what, scores, against):
     scores, against = np.asarray(scores, float), np.asarray(against, float)
-    print(f"{what}: {scores.mean():,.0f} against {against.mean():,.0f}, p = {paired_test(scores, against)['p_value']:.2g}")
+    print(
+        f"{what}: {scores.mean():,.0f} against {against.mean():,.0f}, p = {paired_test(scores, against)['p_value']:.2g}"
+    )
 
 
 def rerun(study, experiment, **keys):
@@ -56,7 +58,9 @@ def best_single_source(trials=10):
         options = pod.discover(solved("taxi/city", trial, passengers=2), "ptops")
         target = pod.load("taxi/city", passengers=7, seed=1000 + trial)
         choices = [options, *(Options("one", [each]) for each in options)]
-        everything, *alone = (pod.learn(target, each, ties="random", max_steps=10**6, gamma=0.995).total_reward for each in choices)
+        everything, *alone = (
+            pod.learn(target, each, ties="random", max_steps=10**6, gamma=0.995).total_reward for each in choices
+        )
         pairs.append((everything, max(alone)))
     compare("Taxi 2->7, all sources and the best single one", *zip(*pairs))
 
@@ -110,7 +114,11 @@ def curves(folder):
             pair = (earned("Number of options", m, start, end) for m in ("policyblocks (count=5)", other))
             compare(f"Grid, 5 options and {other} {span}", *pair)
     for method in runs["Reservoir"]:
-        compare(f"Reservoir, {method}: last and second tenth", earned("Reservoir", method, 0.9, 1), earned("Reservoir", method, 0.1, 0.2))
+        compare(
+            f"Reservoir, {method}: last and second tenth",
+            earned("Reservoir", method, 0.9, 1),
+            earned("Reservoir", method, 0.1, 0.2),
+        )
 
 
 def source_policies():

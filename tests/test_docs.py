@@ -14,7 +14,6 @@ import types
 from pathlib import Path
 
 import pytest
-import typer.main
 
 import pod_logic as pod
 from pod_logic.cli.app import app
@@ -61,7 +60,7 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch)
 
 def test_the_command_reference_names_every_command_and_option():
     reference = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    commands = typer.main.get_command(app).commands
+    commands = app.commands
     flags = {
         flag for command in commands.values() for each in command.params for flag in each.opts[:1] if flag[0] == "-"
     }

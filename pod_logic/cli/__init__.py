@@ -6,6 +6,8 @@ import logging
 import os
 import sys
 
+import click
+
 from pod_logic.cli.app import app
 from pod_logic.cli.display import note, show_progress
 from pod_logic.errors import PodLogicError
@@ -26,7 +28,10 @@ def main(arguments: list[str] | None = None) -> None:
     if sys.stderr.isatty():
         listener.set(show_progress)
     try:
-        app(arguments, prog_name="pod-logic")
+        sys.exit(app(arguments, prog_name="pod-logic", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
     except PodLogicError as error:
         text = str(error)
         note(text if ": error: " in text.partition("\n")[0] else f"error: {text}")
@@ -34,8 +39,5 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         note("error: out of memory; make the problem smaller, or lower --max-states to stop sooner")
         sys.exit(1)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         sys.exit(_INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)

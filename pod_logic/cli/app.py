@@ -1,8 +1,6 @@
 """The commands, in the order of the help page."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from pod_logic import __version__
 from pod_logic.cli import (
@@ -20,21 +18,15 @@ from pod_logic.cli import (
     transferring,
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"pod-logic {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+@click.group(cls=_InOrder, context_settings={"show_default": True, "max_content_width": 120})
+@click.version_option(__version__, message="pod-logic %(version)s")
+def app() -> None:
     """Describe object-oriented MDPs, solve small ones, and transfer options to larger ones.
 
     A problem is a file, a bundled name such as taxi/city-4, or members of a family such as
@@ -58,4 +50,5 @@ for command in (
     formatting.fmt,
     serving.lsp,
 ):
-    app.command()(command)
+    command.short_help = str(command.help).partition("\n")[0]  # Click would cut it short.
+    app.add_command(command)

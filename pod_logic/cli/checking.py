@@ -1,20 +1,24 @@
 """`check`."""
 
-from typing import Annotated
+import sys
+from collections.abc import Sequence
 
-import typer
+import click
 
-from pod_logic.cli.arguments import DomainFile, Json
+from pod_logic.cli.arguments import (
+    domain_option,
+    json_option,
+)
 from pod_logic.cli.display import say, say_json
 
 
-def check(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Domains, problems or options.")],
-    domain: DomainFile = None,
-    deep: Annotated[bool, typer.Option("--deep", help="Also look for conditions that can never hold.")] = False,
-    json: Json = False,
-) -> None:
-    """Parse and type-check files, and print every problem found."""
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@domain_option
+@click.option("--deep", is_flag=True, help="Also look for conditions that can never hold.")
+@json_option
+def check(files: Sequence[str], domain: str | None, deep: bool, json: bool) -> None:
+    """Check domains, problems or options, and print every mistake found."""
     from pod_logic.api.loading import check as check_files
     from pod_logic.language.diagnostics import listing, plural
 
@@ -28,4 +32,4 @@ def check(
         say(
             f"{plural(errors, 'error')}, {plural(len(diagnostics) - errors, 'warning')} in {plural(len(files), 'file')}"
         )
-    raise typer.Exit(1 if errors else 0)
+    sys.exit(1 if errors else 0)

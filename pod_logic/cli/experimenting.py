@@ -1,40 +1,42 @@
 """`experiment`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, with_loader
+from pod_logic.cli.arguments import COUNT, json_option, output_option, with_loader
 from pod_logic.cli.display import note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from pod_logic.experiments.results import StudyResults
 
 
+@click.command()
+@click.argument("study")
+@output_option("DIR", "The folder for the results.", required=True)
+@click.option("--jobs", "-j", type=COUNT, help="Worker processes.  [default: one for each core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@click.option("--trials", type=COUNT, help="Replace the study's number of trials.")
+@click.option("--seed", type=int, help="Replace the study's seed.")
+@click.option("--overwrite", is_flag=True, help="Remove results in DIR that this study would not give.")
+@json_option
 @with_loader
 def experiment(
-    study: Annotated[
-        str,
-        typer.Argument(
-            metavar="STUDY",
-            help="A TOML file, or pod-2015, policyblocks-2002 or rules-2015. Add -quick to a name for a small form.",
-        ),
-    ],
+    study: str,
     loader: Any,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, help="Worker processes.  [default: one for each core]")
-    ] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    trials: Annotated[int | None, typer.Option(min=1, help="Replace the study's number of trials.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Replace the study's seed.")] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Remove results in DIR that this study would not give.")
-    ] = False,
-    json: Json = False,
+    output: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    trials: int | None,
+    seed: int | None,
+    overwrite: bool,
+    json: bool,
 ) -> None:
-    """Run a study, and write its tables, figures and report. Run it again to resume."""
+    """Run a study, and write its tables, figures and report. Run it again to resume.
+
+    STUDY is a TOML file, or pod-2015, policyblocks-2002 or rules-2015. Add -quick to a name for a small form.
+    """
     from pod_logic.experiments.folder import REPORT_FILE
     from pod_logic.experiments.reading import read_study
     from pod_logic.experiments.runner import run_checked

@@ -1,12 +1,13 @@
 """`explain`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, check_output, with_loader
+from pod_logic.cli.arguments import COUNT, check_output, json_option, output_option, with_loader
 from pod_logic.cli.display import note, say, say_json
 from pod_logic.figures import figure_format
 
@@ -14,34 +15,38 @@ if TYPE_CHECKING:
     from pod_logic.interop.explaining import Explanation
 
 
+@click.command()
+@click.argument("options")
+@click.argument("problems", metavar="[PROBLEM]...", nargs=-1)
+@click.option("--option", metavar="NAME", help="Which option of the file.  [default: the first]")
+@click.option("--on", metavar="PROBLEM", help="Draw on this problem's map, without solving it.")
+@click.option("--step", type=click.IntRange(0), default=0, help="Draw the state after this many of its steps.")
+@click.option("--max-rules", type=COUNT, default=12, help="Summarise a table in at most this many rules.")
+@output_option("FILE", "Draw the arrows (PNG, SVG or PDF).")
+@json_option
 @with_loader
 def explain(
-    options: Annotated[str, typer.Argument(metavar="OPTIONS", help="Saved options, rules, or a policy.")],
+    options: str,
     loader: Any,
-    problems: Annotated[
-        list[str] | None, typer.Argument(metavar="[PROBLEM]...", help="Measure on these, and not on the sources.")
-    ] = None,
-    option: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which option of the file.  [default: the first]")
-    ] = None,
-    on: Annotated[
-        str | None, typer.Option(metavar="PROBLEM", help="Draw on this problem's map, without solving it.")
-    ] = None,
-    step: Annotated[int, typer.Option(min=0, help="Draw the state after the option has taken this many steps.")] = 0,
-    max_rules: Annotated[int, typer.Option(min=1, help="Summarise a table in at most this many rules.")] = 12,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Draw the arrows (PNG, SVG or PDF).")
-    ] = None,
-    json: Json = False,
+    problems: Sequence[str],
+    option: str | None,
+    on: str | None,
+    step: int,
+    max_rules: int,
+    output: Path | None,
+    json: bool,
 ) -> None:
-    """Say what an option or a policy does, in rules and in arrows on the map."""
+    """Say what an option or a policy does, in rules and in arrows on the map.
+
+    Given problems, it measures on those and not on the sources.
+    """
     from pod_logic.api.transferring import load_options
     from pod_logic.interop import explaining
 
     check_output(output)
     if output:
         figure_format(output)
-    saved, tasks = load_options(options), [task for name in problems or () for task in loader.tasks(name)]
+    saved, tasks = load_options(options), [task for name in problems for task in loader.tasks(name)]
     drawn = loader.task(on) if on else None
     explanation = explaining.explain(saved, tasks, option=option, on=drawn, step=step, max_rules=max_rules)
     if output:

@@ -2,11 +2,12 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
+from pod_logic.cli.arguments import PATH
 from pod_logic.cli.display import note, say
 from pod_logic.errors import PodLogicError
 from pod_logic.files import read_text, replacing
@@ -14,13 +15,14 @@ from pod_logic.files import read_text, replacing
 _SUFFIXES = (".oomdp", ".pddl")
 
 
-def fmt(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Files, folders, or - to filter standard input.")
-    ],
-    check: Annotated[bool, typer.Option("--check", help="Change nothing, and exit 1 if a file would change.")] = False,
-) -> None:
-    """Lay files out in one style, in place. Comments, maps and line breaks are kept."""
+@click.command()
+@click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("--check", is_flag=True, help="Change nothing, and exit 1 if a file would change.")
+def fmt(files: Sequence[Path], check: bool) -> None:
+    """Lay files out in one style, in place. Comments, maps and line breaks are kept.
+
+    A FILE may be a folder, or - to filter standard input.
+    """
     from pod_logic.language.diagnostics import LanguageError
 
     failed = False
@@ -32,7 +34,7 @@ def fmt(
         except PodLogicError as error:
             note(str(error) if isinstance(error, LanguageError) else f"error: {error}")
             failed = True
-    raise typer.Exit(int(failed))
+    sys.exit(int(failed))
 
 
 def _files_in(path: Path) -> list[Path]:

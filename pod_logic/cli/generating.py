@@ -1,26 +1,28 @@
 """`generate`."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, assignments, with_loader
+from pod_logic.cli.arguments import assignments, json_option, output_option, with_loader
 from pod_logic.cli.display import say, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.files import read_text, write_text
 
 
+@click.command()
+@click.argument("family")
+@output_option("DIR", "Where to write them.", required=True)
+@click.option("--count", type=click.IntRange(1, 100_000), help="How many seeds to draw.  [default: 1]")
+@click.option("--seed", type=int, help="The first seed.  [default: 0]")
+@click.option("--set", "values", multiple=True, metavar="NAME=VALUE", help="Set a parameter.")
+@json_option
 @with_loader
 def generate(
-    family: Annotated[str, typer.Argument(metavar="FAMILY", help="A problem with :parameters, :scatter or uniform.")],
-    loader: Any,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write them.")],
-    count: Annotated[int | None, typer.Option(min=1, max=100_000, help="How many seeds to draw.  [default: 1]")] = None,
-    seed: Annotated[int | None, typer.Option(help="The first seed.  [default: 0]")] = None,
-    values: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter.")] = None,
-    json: Json = False,
+    family: str, loader: Any, output: Path, count: int | None, seed: int | None, values: Sequence[str], json: bool
 ) -> None:
     """Write members of a family as problem files, which load from where they are written."""
     from pod_logic.language.printer import problem_text

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from json import detect_encoding
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, Problem, Seed, check_output, with_loader
+from pod_logic.cli.arguments import PATH, check_output, json_option, seed_option, with_loader
 from pod_logic.cli.display import note, number_text, say, say_fields, say_json
 from pod_logic.errors import PodLogicError, unknown_name
 from pod_logic.files import read_text, write_text
@@ -32,17 +32,14 @@ quit             stop; so does Ctrl-D
 Where an action has a command's name, write the command with a colon, as in :undo."""
 
 
+@click.command()
+@click.argument("problem")
+@click.option("--actions", type=PATH, metavar="FILE", help="Take the actions of a plan file, as from a pipe.")
+@click.option("--plan", type=PATH, metavar="FILE", help="Write the actions in the IPC format.")
+@seed_option
+@json_option
 @with_loader
-def play(
-    problem: Problem,
-    loader: Any,
-    actions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Take the actions of a plan file, as from a pipe.")
-    ] = None,
-    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the actions in the IPC format.")] = None,
-    seed: Seed = 0,
-    json: Json = False,
-) -> None:
+def play(problem: str, loader: Any, actions: Path | None, plan: Path | None, seed: int, json: bool) -> None:
     """Step through a problem in the terminal, or take actions from a pipe."""
     from pod_logic.interop.playing.session import Session
     from pod_logic.model.state import plan_text

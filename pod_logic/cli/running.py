@@ -1,28 +1,34 @@
 """`run`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, Seed, Target, check_output, with_loader
+from pod_logic.cli.arguments import COUNT, PATH, check_output, json_option, seed_option, target_option, with_loader
 from pod_logic.cli.display import note, say_fields, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.files import write_text
 
 
+@click.command()
+@click.argument("options")
+@target_option
+@click.option("--plan", type=PATH, metavar="FILE", help="Write the actions in the IPC format.")
+@click.option("--gif", type=PATH, metavar="FILE", help="Animate the episode, even if it fails.")
+@click.option("--max-steps", type=COUNT, help="Give up after this many steps.  [default: 100000]")
+@seed_option
+@json_option
 @with_loader
 def run(
-    options: Annotated[str, typer.Argument(metavar="OPTIONS", help="Saved options, or a policy.")],
+    options: str,
     loader: Any,
-    target: Target,
-    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the actions in the IPC format.")] = None,
-    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Animate the episode, even if it fails.")] = None,
-    max_steps: Annotated[
-        int | None, typer.Option(min=1, help="Give up after this many steps.  [default: 100000]")
-    ] = None,
-    seed: Seed = 0,
-    json: Json = False,
+    target: str,
+    plan: Path | None,
+    gif: Path | None,
+    max_steps: int | None,
+    seed: int,
+    json: bool,
 ) -> None:
     """Follow options or a policy, with no learning and no search."""
     from pod_logic.api import transferring as api

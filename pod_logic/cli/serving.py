@@ -1,16 +1,15 @@
 """`lsp`."""
 
 from importlib.util import find_spec
-from typing import Annotated
 
-import typer
+import click
 
 from pod_logic.errors import PodLogicError
 
 
-def lsp(
-    stdio: Annotated[bool, typer.Option("--stdio", hidden=True, help="Some editors always pass this.")] = True,
-) -> None:
+@click.command()
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # Some editors always pass this.
+def lsp() -> None:
     """Serve an editor over standard input and output, with the Language Server Protocol."""
     if not find_spec("pygls"):
         raise PodLogicError('the language server needs an extra; install it with: pip install ".[lsp]"')

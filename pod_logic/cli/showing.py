@@ -2,29 +2,26 @@
 
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, Problem, Seed, check_output, with_loader
+from pod_logic.cli.arguments import check_output, json_option, output_option, seed_option, with_loader
 from pod_logic.cli.display import say, say_fields, say_json
 
 # How much of a long list is shown without --all.
 _ITEMS, _OBJECTS, _LETTERS = 24, 60, 400
 
 
+@click.command()
+@click.argument("problem")
+@output_option("FILE", "Draw to a PNG, SVG or PDF file.")
+@click.option("--graph", is_flag=True, help="Draw the object graph even if there is a map.")
+@click.option("--all", "everything", is_flag=True, help="Do not shorten long lists.")
+@seed_option
+@json_option
 @with_loader
-def show(
-    problem: Problem,
-    loader: Any,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Draw to a PNG, SVG or PDF file.")
-    ] = None,
-    graph: Annotated[bool, typer.Option("--graph", help="Draw the object graph even if there is a map.")] = False,
-    everything: Annotated[bool, typer.Option("--all", help="Do not shorten long lists.")] = False,
-    seed: Seed = 0,
-    json: Json = False,
-) -> None:
+def show(problem: str, loader: Any, output: Path | None, graph: bool, everything: bool, seed: int, json: bool) -> None:
     """Draw the map or the object graph, and list classes, objects and actions."""
     from pod_logic.figures import figure_format, save_figure
     from pod_logic.interop.drawing import state_figure

@@ -1,29 +1,27 @@
 """`solve`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, check_output, with_loader
+from pod_logic.cli.arguments import PATH, check_output, json_option, output_option, with_loader
 from pod_logic.cli.display import say_fields, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.files import write_text
 
 
+@click.command()
+@click.argument("files", metavar="[DOMAIN] PROBLEM", nargs=-1, required=True)
+@output_option("POLICY", "Save the policy as Parquet.")
+@click.option("--plan", type=PATH, metavar="FILE", help="Write an optimal plan in the IPC format.")
+@json_option
 @with_loader
-def solve(
-    files: Annotated[list[str], typer.Argument(metavar="[DOMAIN] PROBLEM")],
-    loader: Any,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="POLICY", help="Save the policy as Parquet.")
-    ] = None,
-    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an optimal plan in the IPC format.")] = None,
-    json: Json = False,
-) -> None:
+def solve(files: Sequence[str], loader: Any, output: Path | None, plan: Path | None, json: bool) -> None:
     """Solve a problem exactly."""
     if len(files) > 2:
-        raise typer.BadParameter("expected a problem, or a domain and a problem")
+        raise click.UsageError("expected a problem, or a domain and a problem")
     loader.domain = loader.domain or (files[0] if len(files) == 2 else None)
     check_output(output, plan)
     task = loader.task(files[-1])

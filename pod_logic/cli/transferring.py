@@ -1,44 +1,62 @@
 """`discover`, `learn` and `transfer`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from pod_logic.cli.arguments import Json, Problem, Seed, Target, check_output, with_discovery, with_learner, with_loader
+from pod_logic.cli.arguments import (
+    PATH,
+    check_output,
+    json_option,
+    output_option,
+    seed_option,
+    target_option,
+    with_discovery,
+    with_learner,
+    with_loader,
+)
 from pod_logic.cli.comparisons import say_learning, say_mappings, say_methods
 from pod_logic.cli.display import note, say, say_json
 from pod_logic.errors import PodLogicError
 from pod_logic.figures import figure_format
 
-Sources = Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Problems, or saved policies.")]
-LearnSources = Annotated[
-    bool, typer.Option("--learn-sources", help="Learn the sources by Q-learning instead of solving them.")
-]
+_sources_argument = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+_learn_sources_option = click.option(
+    "--learn-sources", is_flag=True, help="Learn the sources by Q-learning instead of solving them."
+)
 
 
-def _sources(references: list[str], loader: Any) -> list[Any]:
+def _sources(references: Sequence[str], loader: Any) -> list[Any]:
     """Tasks, and what saved files hold."""
     from pod_logic.discovery.options import is_saved, load_saved
 
     return [each for name in references for each in ([load_saved(name)] if is_saved(name) else loader.tasks(name))]
 
 
-@with_loader
-@with_learner
+@click.command()
+@_sources_argument
+@output_option("OPTIONS", "Where to save the options.", required=True)
+@click.option("--method", "-m", help="The discovery method.  [default: rules]")
+@_learn_sources_option
+@seed_option
+@json_option
 @with_discovery
+@with_learner
+@with_loader
 def discover(
-    sources: Sources,
+    sources: Sequence[str],
     loader: Any,
     learner: dict[str, Any],
     discovery: dict[str, Any],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="OPTIONS", help="Where to save the options.")],
-    method: Annotated[str | None, typer.Option("--method", "-m", help="The discovery method.")] = None,
-    learn_sources: LearnSources = False,
-    seed: Seed = 0,
-    json: Json = False,
+    output: Path,
+    method: str | None,
+    learn_sources: bool,
+    seed: int,
+    json: bool,
 ) -> None:
-    """Find options in some sources, and save them."""
+    """Find options in problems or saved policies, and save them."""
     from pod_logic.api import transferring as api
     from pod_logic.discovery.methods import DEFAULT_METHOD, method_named
     from pod_logic.discovery.options import Options
@@ -68,18 +86,16 @@ def discover(
         say(f"{options.method} found {len(options)} option(s) in {len(policies)} source(s); saved to {output}")
 
 
-@with_loader
+@click.command()
+@click.argument("problem")
+@click.option("--options", metavar="FILE", help="Saved options, or a policy.")
+@output_option("POLICY", "Save the learned policy.")
+@seed_option
+@json_option
 @with_learner
+@with_loader
 def learn(
-    problem: Problem,
-    loader: Any,
-    learner: dict[str, Any],
-    options: Annotated[str | None, typer.Option(metavar="FILE", help="Saved options, or a policy.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="POLICY", help="Save the learned policy.")
-    ] = None,
-    seed: Seed = 0,
-    json: Json = False,
+    problem: str, loader: Any, learner: dict[str, Any], options: str | None, output: Path | None, seed: int, json: bool
 ) -> None:
     """Learn one problem by Q-learning, with one set of options or none."""
     from pod_logic.api import transferring as api
@@ -96,28 +112,33 @@ def learn(
         say_learning(task, result)
 
 
-@with_loader
-@with_learner
+@click.command()
+@_sources_argument
+@target_option
+@click.option("--method", "-m", "methods", multiple=True, help="Repeat it to compare several.  [default: rules]")
+@_learn_sources_option
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw the learning curves (PNG, SVG or PDF).")
+@seed_option
+@json_option
 @with_discovery
+@with_learner
+@with_loader
 def transfer(
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="Problems, saved policies or saved options.")
-    ],
+    sources: Sequence[str],
     loader: Any,
     learner: dict[str, Any],
     discovery: dict[str, Any],
-    target: Target,
-    methods: Annotated[
-        list[str] | None, typer.Option("--method", "-m", help="A discovery method. Repeat it to compare several.")
-    ] = None,
-    learn_sources: LearnSources = False,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the learning curves (PNG, SVG or PDF).")
-    ] = None,
-    seed: Seed = 0,
-    json: Json = False,
+    target: str,
+    methods: Sequence[str],
+    learn_sources: bool,
+    plot: Path | None,
+    seed: int,
+    json: bool,
 ) -> None:
-    """Discover options, learn a target with them and without, and compare."""
+    """Discover options, learn a target with them and without, and compare.
+
+    A SOURCE is a problem, a saved policy or saved options.
+    """
     from pod_logic.api import transferring as api
 
     check_output(plot)

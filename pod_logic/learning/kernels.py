@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from numpy import int64, uintp
-
 from pod_logic.engine.jit import inline, kernel
-from pod_logic.engine.kernels.bits import Array, larger, uniform
+from pod_logic.engine.kernels.bits import Array, larger, signed, uniform, unsigned
 from pod_logic.engine.kernels.store import DEAD_END, GOAL, NEW, OPEN, Store, sample_outcome
 
 DONE, PAUSED, NEEDS_STATE, NEEDS_EPISODES = range(4)
@@ -64,24 +62,24 @@ class Run(NamedTuple):
 
 
 @inline
-def _revalue(store: Store, tables: Tables, state: uintp) -> None:
-    first, best = uintp(store.first_pair[state]), UNDEFINED
-    for pair in range(first, first + uintp(store.pair_count[state])):
+def _revalue(store: Store, tables: Tables, state: int) -> None:
+    first, best = unsigned(store.first_pair[state]), UNDEFINED
+    for pair in range(first, first + unsigned(store.pair_count[state])):
         best = larger(best, tables.q[pair])
     if tables.flags[state] & HAS_OPTIONS:
-        for option in range(uintp(tables.option_q.shape[1])):
+        for option in range(unsigned(tables.option_q.shape[1])):
             best = larger(best, tables.option_q[state, option])
     tables.values[state] = best
 
 
 @inline
-def _choose(store: Store, tables: Tables, rates: Rates, rng: Array, state: uintp) -> int:
+def _choose(store: Store, tables: Tables, rates: Rates, rng: Array, state: int) -> int:
     """A pair, or ~option."""
     exploring = uniform(rng) < rates.epsilon
     floor = UNDEFINED / 2 if exploring else tables.values[state]
-    first, options, actions, last = uintp(store.first_pair[state]), 0, 0, uintp(0)
-    pairs = range(first, first + uintp(store.pair_count[state]))
-    candidates = range(uintp(tables.option_q.shape[1] if tables.flags[state] & HAS_OPTIONS else 0))
+    first, options, actions, last = unsigned(store.first_pair[state]), 0, 0, unsigned(0)
+    pairs = range(first, first + unsigned(store.pair_count[state]))
+    candidates = range(unsigned(tables.option_q.shape[1] if tables.flags[state] & HAS_OPTIONS else 0))
     for option in candidates:
         options += tables.option_q[state, option] >= floor
     if exploring or options == 0 or not rates.options_win_ties:
@@ -93,19 +91,19 @@ def _choose(store: Store, tables: Tables, rates: Rates, rng: Array, state: uintp
         for option in candidates:
             pick -= tables.option_q[state, option] >= floor
             if pick < 0:
-                return ~int64(option)
+                return ~signed(option)
     elif actions > 1:
         for pair in pairs:
             pick -= tables.q[pair] >= floor
             if pick < options:
-                return int64(pair)
-    return int64(last)
+                return signed(pair)
+    return signed(last)
 
 
 @inline
-def _follow(store: Store, tables: Tables, state: uintp, option: uintp, point: float) -> uintp:
-    chosen = first = uintp(store.first_pair[state])
-    for pair in range(first, first + uintp(store.pair_count[state])):
+def _follow(store: Store, tables: Tables, state: int, option: int, point: float) -> int:
+    chosen = first = unsigned(store.first_pair[state])
+    for pair in range(first, first + unsigned(store.pair_count[state])):
         if tables.advice[pair, option] > 0:
             chosen = pair
             point -= tables.advice[pair, option]
@@ -116,11 +114,11 @@ def _follow(store: Store, tables: Tables, state: uintp, option: uintp, point: fl
 
 @inline
 def _update_options(
-    tables: Tables, rates: Rates, state: uintp, pair: uintp, after: uintp, reward: float, value: float
+    tables: Tables, rates: Rates, state: int, pair: int, after: int, reward: float, value: float
 ) -> None:
     """Intra-option learning: each option moves as far as it was likely to take this action."""
     q = tables.option_q
-    for option in range(uintp(q.shape[1])):
+    for option in range(unsigned(q.shape[1])):
         going_on = q[after, option] if q[after, option] > UNDEFINED else value
         target = reward + rates.gamma * (going_on + rates.beta * (value - going_on))
         q[state, option] += rates.alpha * tables.advice[pair, option] * (target - q[state, option])
@@ -131,7 +129,7 @@ def _update_trace(store: Store, tables: Tables, rates: Rates, run: Run, option: 
     """Macro Q-learning: when an option ends, each state that it passed learns the return from there."""
     for step in range(run.counts[TRACED] - 1, -1, -1):
         value = run.trace[step, 1] + rates.gamma * value
-        state = uintp(run.trace[step, 0])
+        state = unsigned(run.trace[step, 0])
         tables.option_q[state, option] += rates.alpha * (value - tables.option_q[state, option])
         _revalue(store, tables, state)
     run.counts[TRACED] = 0
@@ -162,14 +160,14 @@ def _end_episode(store: Store, rates: Rates, run: Run, state: int) -> None:
 def _walk(store: Store, tables: Tables, rates: Rates, run: Run, most: int) -> int:
     """Take steps of one episode, up to `most`. Return how many; WANTED is a state if it must first be expanded."""
     counts, sums, rng = run.counts, run.sums, run.rng
-    state, option, left = uintp(counts[STATE]), counts[OPTION], rates.max_steps - counts[STEP]
+    state, option, left = unsigned(counts[STATE]), counts[OPTION], rates.max_steps - counts[STEP]
     steps, total, discounted, weight = 0, 0.0, 0.0, sums[WEIGHT]
     while steps < most and store.status[state] == OPEN:
         before = rng[0]
         choice = ~option if option >= 0 else _choose(store, tables, rates, rng, state)
-        pair = _follow(store, tables, state, uintp(~choice), uniform(rng)) if choice < 0 else uintp(choice)
+        pair = _follow(store, tables, state, unsigned(~choice), uniform(rng)) if choice < 0 else unsigned(choice)
         successor, earned = sample_outcome(store, pair, uniform(rng))
-        after = uintp(successor)
+        after = unsigned(successor)
         if store.status[after] == NEW:
             # The step is taken again, with the same random numbers, once its successor has been expanded.
             rng[0], counts[WANTED] = before, after
@@ -189,7 +187,7 @@ def _walk(store: Store, tables: Tables, rates: Rates, run: Run, most: int) -> in
             _update_options(tables, rates, state, pair, after, reward, value)
         _revalue(store, tables, state)
         if choice < 0:
-            ends = tables.option_q[after, uintp(~choice)] == UNDEFINED or uniform(rng) < rates.beta
+            ends = tables.option_q[after, unsigned(~choice)] == UNDEFINED or uniform(rng) < rates.beta
             ends |= steps == left
             if rates.macro:
                 run.trace[counts[TRACED], 0], run.trace[counts[TRACED], 1] = state, reward

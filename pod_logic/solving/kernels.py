@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from numpy import uintp
-
 from pod_logic.engine.jit import inline, kernel
-from pod_logic.engine.kernels.bits import Array
+from pod_logic.engine.kernels.bits import Array, unsigned
 from pod_logic.engine.kernels.store import Store
 
 # A switch of action must gain this much of the value, so that rounding cannot close a loop.
@@ -79,16 +77,15 @@ def retreat(
 
 @inline
 def _share(store: Store, values: Array, expected: Array, number: int) -> None:
-    # Unsigned indexes spare Numba's test for negative ones.
     total = 0.0
-    for outcome in range(uintp(store.first_outcome[number]), uintp(store.first_outcome[number + 1])):
-        total += store.probabilities[outcome] * values[uintp(store.successors[outcome])]
+    for outcome in range(unsigned(store.first_outcome[number]), unsigned(store.first_outcome[number + 1])):
+        total += store.probabilities[outcome] * values[unsigned(store.successors[outcome])]
     expected[number] = total
 
 
 @inline
 def _mean(target: int, values: Array, expected: Array) -> float:
-    return values[uintp(target)] if target >= 0 else expected[uintp(~target)]
+    return values[unsigned(target)] if target >= 0 else expected[unsigned(~target)]
 
 
 @kernel
@@ -122,7 +119,7 @@ def back_up(
     for state in range(len(values)):
         top, choice = -1e308, -1
         for pair in range(store.first_pair[state], store.first_pair[state] + store.pair_count[state]):
-            score = rewards[uintp(pair)] + discount * _mean(store.targets[uintp(pair)], values, expected)
+            score = rewards[unsigned(pair)] + discount * _mean(store.targets[unsigned(pair)], values, expected)
             choice = pair if score > top else choice
             top = max(top, score)
         best[state], policy[state] = top, choice
@@ -221,8 +218,8 @@ def eliminate(moves: Sparse, lower: Sparse, upper: Sparse, earned: Array, exits:
             share, work[earlier] = work[earlier], 0.0
             earned[row] += share * earned[earlier]
             exits[row] += share * exits[earlier]
-            for k in range(uintp(upper.starts[earlier]), uintp(upper.starts[earlier + 1])):
-                work[uintp(upper.columns[k])] += share * upper.entries[k]
+            for k in range(unsigned(upper.starts[earlier]), unsigned(upper.starts[earlier + 1])):
+                work[unsigned(upper.columns[k])] += share * upper.entries[k]
             effort += upper.starts[earlier + 1] - upper.starts[earlier]
         leaving, work[row] = exits[row], 0.0
         for k in range(upper.starts[row], upper.starts[row + 1]):

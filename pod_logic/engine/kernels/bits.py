@@ -13,6 +13,10 @@ from pod_logic.engine.jit import inline
 # Kernels take NumPy arrays of many types and shapes, which their docstrings and tuples describe.
 Array = Any
 
+# Casts. An unsigned index spares Numba's test for a negative one.
+unsigned: Any = np.uintp
+signed: Any = np.int64
+
 
 @intrinsic
 def lowest_bit(context: Any, bits: Any) -> Any:
