@@ -8,7 +8,7 @@ if some row has that hash as a prefix.
 from typing import NamedTuple
 
 from pod_logic.engine.jit import helper, inline, kernel
-from pod_logic.engine.kernels.bits import Array, mix, uniform
+from pod_logic.engine.kernels.bits import Array, mix, signed, uniform
 from pod_logic.engine.kernels.store import home
 
 # A state's mappings are all tried if that takes at most this many steps. Otherwise a seeded sample is.
@@ -247,7 +247,7 @@ def match(
     scene: Scene, index: Index, search: Search, starts: Array, pair_keys: Array, seed: int, state: int, found: Array
 ) -> tuple[int, int]:
     """List matches from `state` on, until `found` or a time slice is full. Return the next state and the count."""
-    count, stop = 0, min(len(scene.cells), state + _SLICE)
+    count, stop = signed(0), min(len(scene.cells), state + _SLICE)
     while state < stop:
         first, end, after = starts[state], starts[state + 1], count
         search.prefixes[0] = mix(scene.records[state, -1]) | 1
@@ -256,13 +256,13 @@ def match(
         if is_possible and len(index.levels) == 0:
             after = _emit(scene, index, search, state, index.heads[slot], pair_keys, first, end, found, count)
         elif is_possible:
-            after = _search(scene, index, search, state, pair_keys, first, end, found, count, count < 0)
+            after = _search(scene, index, search, state, pair_keys, first, end, found, count, bool(0))
             if after < 0:
                 # Every state starts its samples from the same mappings, so that the option keeps to one purpose.
                 after, stop = count, max(state + 1, stop - _SAMPLING_COST)
                 for sample in range(SAMPLES):
                     search.rng[0] = mix(seed + sample)
-                    after = _search(scene, index, search, state, pair_keys, first, end, found, after, count >= 0)
+                    after = _search(scene, index, search, state, pair_keys, first, end, found, after, bool(1))
         if after > len(found):
             break
         count = after

@@ -13,7 +13,7 @@ from pod_logic.engine.jit import inline
 # Kernels take NumPy arrays of many types and shapes, which their docstrings and tuples describe.
 Array = Any
 
-# Casts. An unsigned index spares Numba's test for a negative one.
+# Casts. An unsigned index spares Numba's test for a negative one, and a cast literal spares a second compile.
 unsigned: Any = np.uintp
 signed: Any = np.int64
 

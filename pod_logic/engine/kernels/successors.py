@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pod_logic.engine.jit import helper, inline, kernel
-from pod_logic.engine.kernels.bits import Array, as_float, lowest_bit
+from pod_logic.engine.kernels.bits import Array, as_float, lowest_bit, signed
 from pod_logic.engine.kernels.machine import LANES, Machine, derive, run
 from pod_logic.engine.kernels.store import (
     DEAD_END,
@@ -167,7 +167,7 @@ def _branches(machine: Machine, actions: Actions, scratch: Scratch, factor: int,
     count = pending = 0
     scratch.shares[0] = 1.0
     for i in range(n):
-        level, begun = 0, count
+        level, begun = signed(0), count
         scratch.picks[0] = -2
         while level >= 0:
             if not _next_pick(actions, scratch, scratch.weights[i], base, level):
@@ -262,7 +262,7 @@ def _outcomes(
         for i in range(n):
             rows.words[word, i] = machine.columns[word, lanes[i]]
     certain = actions.entries[action, 1]
-    failed = _apply(machine, actions.factors[certain, 1], lanes, n, rows, 0 * n)
+    failed = _apply(machine, actions.factors[certain, 1], lanes, n, rows, signed(0))
     if failed:
         return FAILED, lowest_bit(failed)
     for i in range(n):
@@ -357,10 +357,10 @@ def expand(
             for word in range(width):
                 columns[word, i] = store.words[batch[i], word]
         lane, action = derive(machine, width, scratch.identity, n), -1
-        run(machine, 0 * n, scratch.identity, n)
-        failed = _output_bits(machine, 0 * n, 0, scratch.identity, n)
-        goals = _output_bits(machine, 0 * n, 1, scratch.identity, n)
-        ended = goals | _output_bits(machine, 0 * n, 2, scratch.identity, n)
+        run(machine, signed(0), scratch.identity, n)
+        failed = _output_bits(machine, signed(0), 0, scratch.identity, n)
+        goals = _output_bits(machine, signed(0), 1, scratch.identity, n)
+        ended = goals | _output_bits(machine, signed(0), 2, scratch.identity, n)
         if lane < 0 and failed:
             lane = lowest_bit(failed)
         if lane < 0:
