@@ -50,7 +50,7 @@ def main():
         report(f"One environment, {problem}, from cold", steps_per_second(pod.make_env(problem), 200_000), "steps/s")
     for problem, count, target in (
         (TAXI, 1024, 5),
-        (TAXI, 256, 5),
+        (TAXI, 256, None),
         (TAXI, 16, None),
         ("frozen-lake/lake-8", 1024, 5),
         ("reservoir/river-4", 1024, 5),

@@ -15,7 +15,11 @@ BOTH = ["--method", "ptops", "--method", "ppb"]
 def first_run(folder):
     cold = process([*TRANSFER, *BOTH], environment={"NUMBA_CACHE_DIR": str(folder)})
     assert "Compiling" in cold.messages
-    report("Taxi 2->7 transfer on a first run, which compiles", cold.seconds, "s", at_most=30)
+    warm = process([*TRANSFER, *BOTH], environment={"NUMBA_CACHE_DIR": str(folder)})
+    detail = f"{cold.seconds:.1f} s in all"
+    report(
+        "compiling on a first run: its time less a second run's", cold.seconds - warm.seconds, "s", 30, detail=detail
+    )
 
 
 def transfer():

@@ -32,6 +32,8 @@ class Factor(NamedTuple):
     failed: Wire
     reward: Wire
     changes: dict[int, Wire]
+    # Whether it does anything when no branch is drawn.
+    has_certain_part: bool
 
 
 @dataclass
@@ -167,12 +169,13 @@ class EffectLowering:
             groups[index] = [*parts, part], places
             owners.update(dict.fromkeys(places, index))
         alone: list[tuple[Place, str, Wire, Symbolic]] = []
+        joined = {owners[update[0]] for update in certain.updates if update[0] in owners}
         for update in certain.updates:
             (groups[owners[update[0]]][0][0].updates if update[0] in owners else alone).append(update)
         certain.updates = alone
-        return [self._factor([certain]), *(self._factor(parts) for parts, _ in groups.values())]
+        return [self._factor([certain], True), *(self._factor(parts, n in joined) for n, (parts, _) in groups.items())]
 
-    def _factor(self, parts: list[_Part]) -> Factor:
+    def _factor(self, parts: list[_Part], has_certain_part: bool) -> Factor:
         circuit, fields = self._circuit, self._lowering.layout.fields
         failures = [failure for part in parts for failure in part.failures]
         by_place = defaultdict(list)
@@ -200,7 +203,9 @@ class EffectLowering:
         for amount in (amount for part in parts for amount in part.rewards):
             reward = circuit.add_reals(reward, amount)
         failed = circuit.gather(op.OR, [0, *failures]) if failures else 0
-        return Factor([lottery for part in parts for lottery in part.lotteries], failed, reward, changes)
+        return Factor(
+            [lottery for part in parts for lottery in part.lotteries], failed, reward, changes, has_certain_part
+        )
 
     def _resolve(self, target: Field, updates: list[list], failures: list[Wire]) -> Wire:
         """The place's next code. Conflicts and values out of range are added to `failures`."""
@@ -219,8 +224,9 @@ class EffectLowering:
         if increased != 0:
             amounts = [algebra.select(guard, value, 0) for kind, guard, value in updates if kind == "increase"]
             new, invalid = self._encode(target, algebra.gather("+", [circuit.add(old, target.values[0]), *amounts]))  # type: ignore[arg-type]
-            undefined = circuit.equal(old, 0) if target.optional else 0
-            failures.append(circuit.both(increased, circuit.gather(op.OR, [assigned, invalid, undefined])))
+            if target.optional:
+                invalid = circuit.both(increased, circuit.either(invalid, circuit.equal(old, 0)))
+            failures += [invalid, circuit.both(increased, assigned)]
             code = new if assigned == 0 else circuit.select(increased, new, code)
         return code
 

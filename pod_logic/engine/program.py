@@ -63,7 +63,7 @@ class _Compiler:
         self._conjuncts = {name: conjuncts(schema.precondition) for name, schema in task.domain.actions.items()}
         self._paths: list[list[_Test]] = []
         self._entries: list[tuple[int, int]] = []
-        self._factors: list[tuple[int, int, int]] = []
+        self._factors: list[tuple[int, ...]] = []
         self._lotteries: list[tuple[int, ...]] = []
 
         settings, circuit = task.world.settings, lowering.circuit
@@ -117,7 +117,9 @@ class _Compiler:
             weights += own
         self.most_weights = max(self.most_weights, len(weights))
         effect = self.assembler.segment([factor.failed, factor.reward], factor.changes)
-        self._factors.append((self.assembler.segment(weights) if weights else -1, effect, first))
+        self._factors.append(
+            (self.assembler.segment(weights) if weights else -1, effect, first, factor.has_certain_part)
+        )
 
     def tables(self) -> Actions:
         tests, trie, triggers = _build_trie(self._paths)
@@ -126,7 +128,7 @@ class _Compiler:
             trie=table(trie, 4),
             triggers=np.array(triggers, dtype=np.int64),
             entries=table([*self._entries, (-1, len(self._factors))], 2),
-            factors=table([*self._factors, (-1, -1, len(self._lotteries))], 3),
+            factors=table([*self._factors, (-1, -1, len(self._lotteries), 0)], 4),
             lotteries=table(self._lotteries, 5),
             outcome_limit=self.task.limits.outcomes,
             costs_only=self.task.objective.counts_costs,

@@ -91,7 +91,7 @@ class StateSpace:
 
     def _allocate_scratch(self, rows: int) -> None:
         program, tables = self.program, self.program.tables
-        self.check_memory(rows * 16 * (program.layout.width + 5))
+        self.check_memory(rows * 16 * (program.layout.width + 6))
 
         def zeros(*shape: int) -> np.ndarray:
             return np.zeros(shape, dtype=np.int64)
@@ -112,6 +112,7 @@ class StateSpace:
             picks=zeros(lotteries),
             shares=np.zeros(lotteries + 1),
             numbers=zeros(rows),
+            movers=zeros(2, rows),
             hashes=zeros(2, rows),
         )
         self._rows = [
@@ -144,7 +145,7 @@ class StateSpace:
         count = rows.shape[1]
         if len(self) + count > len(self.store.words):
             self._grow_states(len(self) + count)
-        numbers = np.full(count, -1, dtype=np.int64)
+        numbers = np.empty(count, dtype=np.int64)
         intern(self.store, self._symmetry, rows, count, numbers, np.zeros((2, count), dtype=np.int64), 0)
         return numbers
 

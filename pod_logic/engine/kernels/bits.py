@@ -79,6 +79,13 @@ def mix(value: Any) -> Any:
 
 
 @inline
+def stir(value: Any) -> Any:
+    """Half the work of `mix`, for the parts of a hash that is mixed at the end."""
+    bits = np.uint64(value) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.int64(bits ^ (bits >> np.uint64(29)))
+
+
+@inline
 def uniform(rng: Array) -> float:
     """The next number in [0, 1) of the SplitMix64 stream whose state is `rng[0]`, an int64."""
     rng[0] = np.int64(np.uint64(rng[0]) + np.uint64(0x9E3779B97F4A7C15))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pod_logic.engine.jit import helper, kernel
-from pod_logic.engine.kernels.bits import Array, as_bits, as_float
+from pod_logic.engine.kernels.bits import Array, as_bits, as_float, unsigned
 
 LANES = 64
 # Integers stay below this, so that adding two of them cannot wrap.
@@ -37,7 +37,7 @@ def run(machine: Machine, segment: int, lanes: Array, n: int) -> None:
         if operation == LOAD:
             column = machine.columns[p]
             for i in range(n):
-                out[i] = column[lanes[i]]
+                out[i] = column[unsigned(lanes[i])]
             continue
         if operation == CHOICE:
             column = machine.choices[p]
@@ -55,7 +55,7 @@ def run(machine: Machine, segment: int, lanes: Array, n: int) -> None:
             continue
         if operation == LOOKUP:
             for i in range(n):
-                out[i] = machine.tables[q + a[i]]
+                out[i] = machine.tables[unsigned(q + a[i])]
             continue
         b = registers[q]
         if operation == DEPOSIT:
@@ -86,6 +86,15 @@ def run(machine: Machine, segment: int, lanes: Array, n: int) -> None:
         elif operation == SUBTRACT:
             for i in range(n):
                 out[i] = a[i] - b[i]
+        elif operation == MIN:
+            for i in range(n):
+                out[i] = min(a[i], b[i])
+        elif operation == MAX:
+            for i in range(n):
+                out[i] = max(a[i], b[i])
+        elif operation == MULTIPLY:
+            for i in range(n):
+                out[i] = a[i] * b[i]
         else:
             for i in range(n):
                 out[i] = _rare(operation, a[i], b[i], machine.overflow)
@@ -93,12 +102,6 @@ def run(machine: Machine, segment: int, lanes: Array, n: int) -> None:
 
 @helper
 def _rare(operation: int, a: int, b: int, overflow: Array) -> int:
-    if operation == MULTIPLY:
-        return a * b
-    if operation == MIN:
-        return a if a < b else b
-    if operation == MAX:
-        return a if a > b else b
     if operation == REAL_ADD:
         return as_bits(as_float(a) + as_float(b))
     if operation == REAL_MULTIPLY:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pod_logic.engine.jit import helper, inline, kernel
-from pod_logic.engine.kernels.bits import Array, mix, prefetch
+from pod_logic.engine.kernels.bits import Array, mix, prefetch, stir
 
 # What is known of a state.
 NEW, QUEUED, OPEN, GOAL, DEAD_END = range(5)
@@ -55,22 +55,27 @@ def _hash_rows(symmetry: Symmetry, rows: Array, n: int, hashes: Array, records: 
         mask, row = symmetry.fixed[word], rows[word]
         if mask:
             for i in range(n):
-                hashes[i] = mix(hashes[i] ^ (row[i] & mask))
+                hashes[i] = stir(hashes[i] ^ (row[i] & mask))
     for group in range(len(symmetry.groups)):
-        first, parts = symmetry.groups[group, 0], symmetry.groups[group, 2]
+        first, parts, salt = symmetry.groups[group, 0], symmetry.groups[group, 2], mix(group)
         # Adding the objects' hashes ignores their order, so nothing needs sorting.
         for chunk in range(first, first + symmetry.groups[group, 1] * parts):
-            part = (chunk - first) % parts
             row, shift, mask = (
                 rows[symmetry.chunks[chunk, 0]],
                 symmetry.chunks[chunk, 1] & 63,
                 symmetry.chunks[chunk, 2],
             )
-            salt, carried, last = mix(group), -int(part > 0), -int(part == parts - 1)
+            if parts == 1:
+                for i in range(n):
+                    hashes[i] += stir(salt ^ ((row[i] >> shift) & mask))
+                continue
+            part = (chunk - first) % parts
+            carried, last = -int(part > 0), -int(part == parts - 1)
             for i in range(n):
-                record = mix(((records[i] & carried) + salt) ^ ((row[i] >> shift) & mask))
-                records[i] = record
-                hashes[i] += record & last
+                records[i] = stir(((records[i] & carried) + salt) ^ ((row[i] >> shift) & mask))
+                hashes[i] += records[i] & last
+    for i in range(n):
+        hashes[i] = mix(hashes[i])
 
 
 @inline
@@ -104,7 +109,7 @@ def _is_permutation(symmetry: Symmetry, known: Array, rows: Array, i: int) -> bo
 def intern(
     store: Store, symmetry: Symmetry, rows: Array, n: int, numbers: Array, scratch: Array, queue_end: int
 ) -> None:
-    """Number the states `rows[:, :n]` whose `numbers` are negative, and queue new ones while `queue_end` allows.
+    """Number the states `rows[:, :n]`, and queue new ones while `queue_end` allows.
 
     The caller ensures room for n more states. `scratch` is [2, n].
     """
@@ -114,15 +119,10 @@ def intern(
     for start in range(0, n, _PREFETCHED):
         end = min(n, start + _PREFETCHED)
         for i in range(start, end):
-            if numbers[i] < 0:
-                prefetch(slots, home(hashes[i], slots))
+            prefetch(slots, home(hashes[i], slots))
         for i in range(start, end):
-            if numbers[i] < 0:
-                entry = slots[home(hashes[i], slots)]
-                prefetch(words, max(0, (entry & _LOW) - 1) * width)
+            prefetch(words, max(0, (slots[home(hashes[i], slots)] & _LOW) - 1) * width)
         for i in range(start, end):
-            if numbers[i] >= 0:
-                continue
             slot = home(hashes[i], slots)
             while slots[slot]:
                 if (slots[slot] ^ hashes[i]) >> 32 == 0:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from pod_logic.engine.jit import helper, inline, kernel
-from pod_logic.engine.kernels.bits import Array, as_float, lowest_bit, signed
+from pod_logic.engine.kernels.bits import Array, as_float, lowest_bit, signed, unsigned
 from pod_logic.engine.kernels.machine import LANES, Machine, derive, run
 from pod_logic.engine.kernels.store import (
     DEAD_END,
@@ -40,7 +40,8 @@ class Actions(NamedTuple):
     triggers: Array  # the actions whose simple conjuncts end at each node
     # [action + 1, (segment for the rest of the precondition or -1, first factor)]. The segment gives (error, holds).
     entries: Array
-    # Independent parts of effects: [factor + 1, (segment for the weights, segment for the effect, first lottery)].
+    # Independent parts of effects: [factor + 1, (segment for the weights, segment for the effect, first lottery,
+    # whether it acts even if no branch is drawn)].
     # An action's first factor is certain. An effect's segment gives (error, reward, changed bits of words...).
     factors: Array
     lotteries: Array  # [lottery, (row of `choices`, branches, first weight, enclosing lottery or -1, its branch)]
@@ -72,6 +73,7 @@ class Scratch(NamedTuple):
     picks: Array  # [lottery]
     shares: Array  # [lottery + 1]: the probability of the picks before it
     numbers: Array  # [row]
+    movers: Array  # [(row, its number), rows that change the state]
     hashes: Array  # [2, row]
 
 
@@ -90,7 +92,7 @@ def _output_bits(machine: Machine, segment: int, output: int, lanes: Array, n: i
     register = machine.registers[machine.outputs[machine.segments[segment, 1] + output, 0]]
     bits = 0
     for i in range(n):
-        bits |= int(register[i] != 0) << lanes[i]
+        bits |= int(register[i] != 0) << (lanes[i] & 63)
     return bits
 
 
@@ -155,11 +157,20 @@ def _next_pick(actions: Actions, scratch: Scratch, weights: Array, base: int, le
 
 @helper
 def _branches(machine: Machine, actions: Actions, scratch: Scratch, factor: int, n: int, rows: Rows) -> tuple[int, int]:
-    """List the ways that a factor's lotteries can go, as changed bits. Return a status, and the count or the lane."""
+    """List the ways that a factor's lotteries can go, as changed bits. Return a status, and the count or the lane.
+
+    The count is 0 if the factor does nothing in any lane.
+    """
     segment, base = actions.factors[factor, 0], actions.factors[factor, 2]
     levels = actions.factors[factor + 1, 2] - base
     run(machine, segment, scratch.lanes, n)
-    first = machine.segments[segment, 1]
+    first, acts = machine.segments[segment, 1], actions.factors[factor, 3]
+    for output in range(first, machine.segments[segment + 1, 1]):
+        register = machine.registers[machine.outputs[output, 0]]
+        for i in range(n):
+            acts |= register[i]
+    if not acts:
+        return DONE, 0
     for output in range(machine.segments[segment + 1, 1] - first):
         register = machine.registers[machine.outputs[first + output, 0]]
         for i in range(n):
@@ -260,18 +271,20 @@ def _outcomes(
     n = count = _list_lanes(scratch.available[action], lanes)
     for word in range(len(rows.words)):
         for i in range(n):
-            rows.words[word, i] = machine.columns[word, lanes[i]]
+            rows.words[word, i] = machine.columns[word, unsigned(lanes[i])]
     certain = actions.entries[action, 1]
     failed = _apply(machine, actions.factors[certain, 1], lanes, n, rows, signed(0))
     if failed:
         return FAILED, lowest_bit(failed)
     for i in range(n):
-        scratch.base_rewards[lanes[i]] = rows.rewards[i]
+        scratch.base_rewards[unsigned(lanes[i])] = rows.rewards[i]
         rows.rewards[i], rows.probabilities[i] = 0.0, 1.0
     for factor in range(certain + 1, actions.entries[action + 1, 1]):
         status, found = _branches(machine, actions, scratch, factor, n, branches)
         if status != DONE:
             return status, found
+        if not found:
+            continue
         found = _merge(branches, found) if found > n else found
         status, count = _multiply(rows, count, branches, found, actions.outcome_limit)
         if status != DONE:
@@ -283,13 +296,27 @@ def _outcomes(
 
 
 @inline
+def _find_movers(scratch: Scratch, rows: Rows, count: int, columns: Array, batch: Array, words: Array) -> int:
+    """Copy the rows that change their state to `words`, and give their count. The rest need no look-up."""
+    moved = 0
+    for row in range(count):
+        lane, differences = unsigned(rows.lanes[row]), 0
+        for word in range(len(words)):
+            words[word, unsigned(moved)] = rows.words[word, row]
+            differences |= rows.words[word, row] ^ columns[word, lane]
+        scratch.numbers[row], scratch.movers[0, unsigned(moved)] = batch[lane], row
+        moved += differences != 0
+    return moved
+
+
+@inline
 def _record(store: Store, scratch: Scratch, rows: Rows, count: int, action: int) -> None:
     row = 0
     while row < count:
-        lane, end = rows.lanes[row], row + 1
-        while end < count and rows.lanes[end] == lane:
+        lane, end = unsigned(rows.lanes[row]), row + 1
+        while end < count and rows.lanes[end] == rows.lanes[row]:
             end += 1
-        pair, reward = scratch.cursors[lane], scratch.base_rewards[lane]
+        pair, reward = unsigned(scratch.cursors[lane]), scratch.base_rewards[lane]
         scratch.cursors[lane] += 1
         store.actions[pair] = action
         if end == row + 1:
@@ -301,7 +328,7 @@ def _record(store: Store, scratch: Scratch, rows: Rows, count: int, action: int)
                 store.successors[at], store.bonuses[at] = scratch.numbers[k], rows.rewards[k]
                 store.probabilities[at] = rows.probabilities[k]
             store.targets[pair] = ~intern_distribution(store, end - row)
-        store.rewards[min(pair, len(store.rewards) - 1)] = reward
+        store.rewards[pair if len(store.rewards) > 1 else unsigned(0)] = reward
         row = end
 
 
@@ -327,7 +354,7 @@ def _find_available(machine: Machine, actions: Actions, scratch: Scratch, n: int
                     return lowest_bit(failed), action
                 bits = scratch.available[action] = _output_bits(machine, segment, 1, scratch.lanes, count)
             while bits:
-                scratch.cursors[lowest_bit(bits)] += 1
+                scratch.cursors[unsigned(lowest_bit(bits))] += 1
                 bits &= bits - 1
     return -1, -1
 
@@ -395,13 +422,10 @@ def expand(
                 if count > room:
                     report[0] = count
                     return NEEDS_OUTCOMES
-                # Many actions change nothing, and those need no look-up.
-                for row in range(count):
-                    differences = 0
-                    for word in range(width):
-                        differences |= rows.words[word, row] ^ columns[word, rows.lanes[row]]
-                    scratch.numbers[row] = -1 if differences else batch[rows.lanes[row]]
-                intern(store, symmetry, rows.words, count, scratch.numbers, scratch.hashes, queue_end)
+                moved = _find_movers(scratch, rows, count, columns, batch, branches.words)
+                intern(store, symmetry, branches.words, moved, scratch.movers[1], scratch.hashes, queue_end)
+                for k in range(moved):
+                    scratch.numbers[scratch.movers[0, k]] = scratch.movers[1, k]
                 _record(store, scratch, rows, count, action)
                 work += count + 1
 
