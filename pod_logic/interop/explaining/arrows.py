@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _ARROWS = "→↗↑↖←↙↓↘"
 _UNDEFINED = "?"
+# On a larger map only the cells nearest the agent get an arrow.
+_MOST_CELLS = 2500
 
 
 class Arrows:
@@ -55,7 +57,7 @@ class Arrows:
         board, base, order = Board.of(self.task), set(self.state.facts().items()), count()
         found: dict[Cell, State] = {}
         queue = [(0, next(order), self.state)]
-        while queue:
+        while queue and len(found) < _MOST_CELLS:
             state = heappop(queue)[2]
             x, y = self._cell(self._agent, state)
             if (x, y) not in found and 0 <= x < board.width and 0 <= y < board.height:

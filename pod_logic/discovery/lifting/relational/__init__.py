@@ -18,6 +18,8 @@ from pod_logic.policies.solution import Solution
 _SMALL = 30_000
 _MOST_STATES = 1_000_000
 _MOST_VARIED = 3
+# Each variant is grounded afresh, so no more are made once they have this many actions together.
+_MOST_ACTIONS = 10_000
 _MOST_REDRAWN = 8
 # The unit of the search's budgets, in about nanoseconds.
 _WORK = 1e9
@@ -60,7 +62,12 @@ def lift(sources: Sequence[Policy], seed: int) -> OptionsText:
 
 
 def _smallest(solutions: Iterable[Solution | None]) -> list[Solution]:
-    found = sorted(filter(None, solutions), key=lambda solution: solution.states)
+    found, actions = [], 0
+    for solution in filter(None, solutions):
+        found.append(solution)
+        if (actions := actions + len(solution.graph.space.program.actions)) > _MOST_ACTIONS:
+            break
+    found.sort(key=lambda solution: solution.states)
     return found[: _count_within((each.states for each in found), _SMALL)]
 
 
