@@ -2,7 +2,7 @@
 
     python benchmarks/generalising.py [FAMILY...] [--seed N] [--draws N] [--corpus DIR]
 
-Plans are checked by Mimir (`pip install pymimir`). A corpus has a folder for each domain, which holds domain.pddl,
+Plans are checked by Mimir (the `peers` extra). A corpus has a folder for each domain, which holds domain.pddl,
 small1.pddl to small3.pddl, medium.pddl and large.pddl.
 """
 
@@ -68,7 +68,7 @@ def corpus(source, folder):
     learned = process([*POD_LOGIC, "transfer", *small, "--to", source / "medium.pddl", *budget])
     methods = json.loads(learned.output)["methods"].items()
     detail = ", ".join(
-        f"{name} {each['total_steps']:,} steps (last {each['final_steps']:.1f})" for name, each in methods
+        f"{name} {each['total_steps']:,} steps ({each['success_rate']:.0%} success)" for name, each in methods
     )
     report(f"{source.name} (corpus): transfer to medium", learned.seconds, "s", 60, detail=detail)
 
