@@ -1,11 +1,13 @@
 """How long work reports its progress and stays open to Ctrl-C. The command line listens; a library call is silent."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+_THREAD_NAME = "pod-logic-call"
 
 Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
@@ -26,16 +28,15 @@ def track(description: str, total: int | None = None) -> AbstractContextManager[
 
 def interruptibly(call: Callable[[], T]) -> T:
     """Run a long library call in a thread of its own, so that this one can still take Ctrl-C."""
-    from concurrent.futures import Future
-    from threading import Thread
+    from concurrent.futures import ThreadPoolExecutor
 
-    future: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=work, daemon=True).start()
+    # Python waits for this thread at exit. Shutting down around a library that is still at work would crash.
+    pool = ThreadPoolExecutor(1, _THREAD_NAME)
+    future = pool.submit(call)
+    pool.shutdown(wait=False)
     return future.result()
+
+
+def has_abandoned_call() -> bool:
+    """Whether a call goes on that Ctrl-C interrupted."""
+    return any(each.name.startswith(_THREAD_NAME) for each in threading.enumerate())

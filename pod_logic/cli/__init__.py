@@ -11,7 +11,7 @@ import click
 from pod_logic.cli.app import app
 from pod_logic.cli.display import note, show_progress
 from pod_logic.errors import PodLogicError
-from pod_logic.progress import listener
+from pod_logic.progress import has_abandoned_call, listener
 
 _INTERRUPTED = 130
 
@@ -40,4 +40,6 @@ def main(arguments: list[str] | None = None) -> None:
         note("error: out of memory; make the problem smaller, or lower --max-states to stop sooner")
         sys.exit(1)
     except (KeyboardInterrupt, click.Abort):
+        if has_abandoned_call():
+            os._exit(_INTERRUPTED)
         sys.exit(_INTERRUPTED)

@@ -25,7 +25,10 @@ def _fitting(option: dict[str, Any]) -> str:
 
 
 def say_mappings(method: str, result: "LearningResult") -> None:
-    if not result.options:
+    if all("rules" in each for each in result.options):
+        for each in result.options:
+            count, share = each["rules"], each["coverage"]
+            say(f"The option '{each['name']}' has {count} rule(s), which cover {share:.1%} of the visited states\n")
         return
     say(f"Mappings of {method} (score: share of the source reproduced; coverage: share of visited target states)")
     rows = (

@@ -31,14 +31,14 @@ def _fingerprint(module: str) -> str:
 
 
 class _Announcer(event.Listener):
-    """Explains the one long wait of a first run."""
+    """Explains the wait of a first run."""
 
     announced = False
 
     def on_start(self, started: Any) -> None:
         if not self.announced and started.data["dispatcher"] in _ours:
             self.announced = True
-            _log.warning("Compiling kernels. This takes some seconds, and happens only on the first run.")
+            _log.warning("Compiling kernels. This takes some seconds, and each is compiled only once.")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -92,6 +92,19 @@ def test_a_huge_file_is_refused(cli, tmp_path):
     assert finished.status == 1 and "size limit" in finished.err
 
 
+def test_ctrl_c_does_not_wait_for_a_library_call():
+    script = """
+import os, signal, threading
+from pod_logic import cli, progress
+
+@cli.app.command()
+def hang():
+    progress.interruptibly(lambda: (os.kill(os.getpid(), signal.SIGINT), threading.Event().wait()))
+
+cli.main(["hang"])"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 128 + signal.SIGINT
+
+
 def test_ctrl_c_stops_a_kernel_and_leaves_no_file(tmp_path):
     # The child interrupts itself from the progress report, so that it is surely inside the learner's loop.
     script = """
