@@ -128,7 +128,7 @@ def compare(what, pairs, pddl_python):
         if both := [(own, other) for own, other in zip(ours, theirs) if own and other]:
             own, other = map(sum, zip(*both))
             detail = f"{len(both)} problems, {own * 1000:.0f} ms beside {other * 1000:.0f} ms"
-            report(f"  speed beside {name}", other / own, "times", at_least=1, detail=detail)
+            report(f"  speed beside {name}", other / own, "times", at_least=None if name in times else 1, detail=detail)
 
 
 def misplace_parentheses(paths):

@@ -7,8 +7,8 @@ if some row has that hash as a prefix.
 
 from typing import NamedTuple
 
-from pod_logic.engine.jit import helper, inline, kernel
-from pod_logic.engine.kernels.bits import Array, mix, signed, uniform
+from pod_logic.engine.jit import inline, kernel
+from pod_logic.engine.kernels.bits import Array, mix, signed, uniform, unsigned
 from pod_logic.engine.kernels.store import home
 
 # A state's mappings are all tried if that takes at most this many steps. Otherwise a seeded sample is.
@@ -76,7 +76,7 @@ def describe(cells: Array, owners: Array, labels: Array, colour_starts: Array, r
 def _extend(scene: Scene, state: int, level_of: Array, candidate: int, prefix: int) -> int:
     """The hash once `candidate` is mapped: its own facts, and its relations with objects already mapped."""
     total = scene.records[state, candidate]
-    for k in range(scene.first_relation[candidate], scene.first_relation[candidate + 1]):
+    for k in range(scene.first_relation[candidate], scene.first_relation[candidate + unsigned(1)]):
         relation = scene.incident[k]
         column = scene.relations[relation, 1]
         value = scene.cells[state, column] if column >= 0 else scene.relations[relation, 2]
@@ -93,9 +93,9 @@ def _extend(scene: Scene, state: int, level_of: Array, candidate: int, prefix: i
 @inline
 def _slot(keys: Array, key: int) -> int:
     slot = home(key, keys)
-    while keys[slot] and keys[slot] != key:
+    while keys[unsigned(slot)] and keys[unsigned(slot)] != key:
         slot = slot + 1 if slot + 1 < len(keys) else 0
-    return slot
+    return unsigned(slot)
 
 
 @inline
@@ -106,7 +106,7 @@ def object_term(position: int, number: int) -> int:
 
 @inline
 def _sieve_slot(record: int, level: int) -> int:
-    return (record + level * 40_503) & (SIEVE_SIZE - 1)
+    return unsigned((record + level * 40_503) & (SIEVE_SIZE - 1))
 
 
 @inline
@@ -132,7 +132,7 @@ def hash_prefixes(scene: Scene, positions: Array, level_of: Array, prefixes: Arr
     for row in range(len(prefixes)):
         prefixes[row, 0] = mix(scene.records[row, -1]) | 1
         for level in range(len(positions)):
-            candidate = scene.order[row, positions[level]]
+            candidate = unsigned(scene.order[row, positions[level]])
             level_of[candidate] = level
             sieve[_sieve_slot(scene.records[row, candidate], level)] = True
             prefixes[row, level + 1] = _extend(scene, row, level_of, candidate, prefixes[row, level])
@@ -188,7 +188,7 @@ def _are_twins(scene: Scene, state: int, position: int) -> bool:
     return scene.records[state, a] == scene.records[state, b] and not related
 
 
-@helper
+@inline
 def _search(
     scene: Scene,
     index: Index,
@@ -222,7 +222,7 @@ def _search(
             position = low + search.offsets[level] + tried[level]
             position -= high - low if position >= high else 0
             tried[level] += 1
-            candidate = scene.order[state, position]
+            candidate = unsigned(scene.order[state, unsigned(position)])
             if level_of[candidate] >= 0:
                 continue
             if later >= 0 and position > low and not sampling and _are_twins(scene, state, position):
@@ -256,13 +256,15 @@ def match(
         if is_possible and len(index.levels) == 0:
             after = _emit(scene, index, search, state, index.heads[slot], pair_keys, first, end, found, count)
         elif is_possible:
-            after = _search(scene, index, search, state, pair_keys, first, end, found, count, bool(0))
-            if after < 0:
+            # The first attempt is exhaustive. Only if it runs out of steps do the samples follow.
+            for sample in range(-1, SAMPLES):
                 # Every state starts its samples from the same mappings, so that the option keeps to one purpose.
-                after, stop = count, max(state + 1, stop - _SAMPLING_COST)
-                for sample in range(SAMPLES):
-                    search.rng[0] = mix(seed + sample)
-                    after = _search(scene, index, search, state, pair_keys, first, end, found, after, bool(1))
+                search.rng[0] = mix(seed + sample)
+                after = _search(scene, index, search, state, pair_keys, first, end, found, after, sample >= 0)
+                if after < 0:
+                    after, stop = count, max(state + 1, stop - _SAMPLING_COST)
+                elif sample < 0:
+                    break
         if after > len(found):
             break
         count = after
