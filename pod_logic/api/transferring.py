@@ -9,7 +9,7 @@ from pod_logic.discovery.morphisms import check_shared_class
 from pod_logic.discovery.options import Options, load_saved
 from pod_logic.discovery.settings import DiscoverySettings
 from pod_logic.engine.space import may_reach_goal
-from pod_logic.errors import PodLogicError, unknown_name
+from pod_logic.errors import LimitError, PodLogicError, unknown_name
 from pod_logic.files import PathLike
 from pod_logic.learning import learner
 from pod_logic.learning.curves import plot_curves
@@ -84,12 +84,15 @@ class Comparison:
 
     target: Task
     results: dict[str, LearningResult]
+    # Why there is no result for plain Q-learning, if the target is too large for it.
+    baseline_refusal: str | None = None
 
     def __getitem__(self, method: str) -> LearningResult:
         return self.results[method]
 
     def summary(self) -> dict[str, Any]:
-        return {"target": self.target.name, "methods": {name: each.summary() for name, each in self.results.items()}}
+        methods = {name: each.summary() for name, each in self.results.items()}
+        return {"target": self.target.name, "methods": methods, "baseline_refusal": self.baseline_refusal}
 
     def without_effect(self) -> list[str]:
         """The methods none of whose options was defined in any state visited."""
@@ -140,7 +143,12 @@ def transfer(
         if name not in candidates:
             candidates[name] = registry.discover(policies, name, discovery)
     results = {name: _learn(target, options, learning, seed) for name, options in candidates.items()}
-    baseline = results.pop(registry.BASELINE, None) or _learn(target, None, learning, seed)
+    try:
+        baseline = results.pop(registry.BASELINE, None) or _learn(target, None, learning, seed)
+    except LimitError as error:
+        if not results:
+            raise
+        return Comparison(target, results, str(error))
     return Comparison(target, {registry.BASELINE: baseline, **results})
 
 

@@ -50,18 +50,14 @@ def say_learning(task: "Task", result: "LearningResult") -> None:
 
 
 def say_methods(comparison: "Comparison") -> None:
-    baseline = next(iter(comparison.results.values()))
-    budget = (
-        f"{baseline.settings.episodes:,} episodes"
-        if baseline.settings.episodes
-        else f"{baseline.settings.steps:,} steps"
-    )
+    baseline, settings = comparison.results.get("q-learning"), next(iter(comparison.results.values())).settings
+    budget = f"{settings.episodes:,} episodes" if settings.episodes else f"{settings.steps:,} steps"
     say(f"Learning {comparison.target.name} for {budget}")
     rows = (
         (
             name,
             result.total_steps,
-            f"{baseline.total_steps / max(1, result.total_steps):.1f}x",
+            baseline and f"{baseline.total_steps / max(1, result.total_steps):.1f}x",
             round(result.total_reward, 1),
             f"{result.success_rate:.1%}",
             round(result.final_steps, 1),

@@ -151,6 +151,8 @@ def transfer(
     comparison = api.transfer(loaded, task, methods, seed=seed, learn_sources=learn_sources, **learner, **discovery)
     if plot:
         comparison.plot(plot)
+    if comparison.baseline_refusal:
+        note(f"warning: plain Q-learning is left out, since without options {comparison.baseline_refusal}")
     for name in comparison.without_effect():
         note(f"warning: nothing transfers with {name}: no option is defined in any visited state of {task.name}")
     if json:

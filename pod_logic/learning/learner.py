@@ -32,6 +32,8 @@ _SAMPLED_STARTS = 10_000
 _SURVEY = 2048
 # Expanding in batches is far cheaper for each state, so this many may be expanded without being visited.
 _SPARE_STATES = 100_000
+# Where states have many successors, looking ahead fills the store with some that are never visited, and so stops.
+_STORED_PER_VISIT = 10
 
 
 def learn(
@@ -136,6 +138,8 @@ class _Learner:
         space, spare = self._space, _SPARE_STATES + visited // 2 - (self._expanded - visited)
         ahead = min(max(self._expanded // 4, 256), 4096) if spare > 0 else 24
         ahead = 4 if any(option.is_costly for option in self._options) else ahead
+        if len(space) > _SPARE_STATES * 10 and len(space) > _STORED_PER_VISIT * visited:
+            ahead = 0
         states = space.expand(run.counts[kernels.WANTED : kernels.WANTED + 1], ahead)
         self._expanded += len(states)
         self._make_room()

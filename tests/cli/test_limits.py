@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from tiny import lamps
+from tiny import lamps, parcels
 
 import pod_logic as pod
 
@@ -83,6 +83,17 @@ def test_the_refusal_names_the_limit(case, tmp_path):
 def test_limits_can_be_set(cli, flag, value):
     finished = cli("solve", "taxi/city-7", flag, value)
     assert finished.status == 1 and flag in finished.err
+
+
+def test_a_target_too_large_for_plain_q_learning_keeps_the_other_results(cli, tmp_path):
+    for count in (3, 30):
+        (tmp_path / f"{count}.oomdp").write_text(parcels(count).to_text())
+    budget = ["--episodes", 5, "--epsilon", 0, "--max-states", 600_000]
+    arguments = ["transfer", tmp_path / "3.oomdp", "--to", tmp_path / "30.oomdp", *budget]
+    finished = cli(*arguments, "--json")
+    assert finished.status == 0 and "--max-states" in finished.err
+    assert {name: each["success_rate"] for name, each in finished.json["methods"].items()} == {"rules": 1}
+    assert cli(*arguments).status == 0 and cli(*arguments, "-m", "q-learning").status == 1
 
 
 def test_a_huge_file_is_refused(cli, tmp_path):
