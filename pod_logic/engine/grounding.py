@@ -6,6 +6,7 @@ from itertools import product, takewhile
 from math import prod
 
 from pod_logic.language.definitions import ActionSchema
+from pod_logic.language.expressions import literal_parts
 from pod_logic.language.syntax import (
     TOTALS,
     TRUE,
@@ -34,6 +35,12 @@ from pod_logic.model.state import Action, Args, State, Table
 _NO_PARAMETERS: tuple[Parameter, ...] = ()
 
 
+def _asks_goal(part: Expr) -> bool:
+    """Whether it is `(goal LITERAL)` over variables and constants, which no state changes."""
+    literal = literal_parts(part.args[0]) if isinstance(part, Op) and part.name == "goal" else None
+    return literal is not None and all(isinstance(arg, (Var, Const)) for arg in literal[0].args)
+
+
 class Relaxation:
     """Narrows a quantifier's bindings to those that could meet its condition in some state."""
 
@@ -59,7 +66,9 @@ class Relaxation:
                 part
                 for part in takewhile(evaluator.is_safe, conjuncts(condition))
                 if free_variables(part) <= visible
-                and (evaluator.is_static(part) or (self._possible is not None and self.is_atom(part)))
+                and (
+                    evaluator.is_static(part) or _asks_goal(part) or (self._possible is not None and self.is_atom(part))
+                )
             )
             self._joins[key] = condition, Join(evaluator, parameters, Op("and", kept) if kept else TRUE)
         return self._joins[key][1]

@@ -1,7 +1,8 @@
 """Rules as one circuit from a packed state to the number of the action that they choose."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from contextlib import suppress
+from itertools import chain, islice, product
 from math import prod
 from typing import NamedTuple
 
@@ -9,21 +10,32 @@ import numpy as np
 
 from pod_logic.engine.assembly import Assembler
 from pod_logic.engine.circuit import Wire
+from pod_logic.engine.grounding import Relaxation
 from pod_logic.engine.kernels.machine import LANES, evaluate
 from pod_logic.engine.lowering import Lowering
 from pod_logic.engine.program import program_of
+from pod_logic.errors import LimitError
 from pod_logic.language.definitions import Rule
 from pod_logic.model.evaluator import Evaluator
 from pod_logic.model.state import Action
 from pod_logic.model.task import Task
-from pod_logic.model.world import World
 
 # With more bindings than this, grounding costs more than matching each visited state by joins.
 _MOST_BINDINGS = 20_000
+# The same for a task with many objects, where a learner asks about few states at a time.
+_MOST_POSSIBLE_BINDINGS = 3000
 
 
-def is_worth_compiling(world: World, rules: Sequence[Rule]) -> bool:
-    return sum(prod(world.size(each.type) for each in rule.parameters) for rule in rules) <= _MOST_BINDINGS
+def is_worth_compiling(task: Task, evaluator: Evaluator, rules: Sequence[Rule]) -> bool:
+    if sum(prod(task.world.size(each.type) for each in rule.parameters) for rule in rules) <= _MOST_BINDINGS:
+        return True
+    # Types say little in an untyped domain, so count the bindings that could ever meet a condition.
+    possible = program_of(task).possible
+    joins = (Relaxation(evaluator, possible).join(rule.parameters, rule.condition) for rule in rules)
+    bindings = chain.from_iterable(join.matches(possible, {}) for join in joins)
+    with suppress(LimitError):
+        return next(islice(bindings, _MOST_POSSIBLE_BINDINGS, None), None) is None
+    return False
 
 
 def lowering_for(task: Task, evaluator: Evaluator) -> Lowering:

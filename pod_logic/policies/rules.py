@@ -69,7 +69,10 @@ class BoundRules(BoundOption):
         super().__init__(name, task)
         self.rules = text.options[name]
         self.evaluator = Evaluator(task.world, with_derived(task.domain, text))
-        self.is_costly = not is_worth_compiling(task.world, self.rules)
+
+    @cached_property
+    def is_costly(self) -> bool:  # type: ignore[override]
+        return not is_worth_compiling(self.task, self.evaluator, self.rules)
 
     def decide(self, state: State) -> tuple[Rule, Action] | None:
         """The first rule, with its first binding in declared order, that gives an available action."""
