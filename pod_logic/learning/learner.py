@@ -138,7 +138,7 @@ class _Learner:
         space, spare = self._space, _SPARE_STATES + visited // 2 - (self._expanded - visited)
         ahead = min(max(self._expanded // 4, 256), 4096) if spare > 0 else 24
         ahead = 4 if any(option.is_costly for option in self._options) else ahead
-        if len(space) > _SPARE_STATES * 10 and len(space) > _STORED_PER_VISIT * visited:
+        if len(space) > max(self._task.limits.states // 10, _STORED_PER_VISIT * visited):
             ahead = 0
         states = space.expand(run.counts[kernels.WANTED : kernels.WANTED + 1], ahead)
         self._expanded += len(states)
