@@ -53,15 +53,16 @@ def gripper_problem(count):
       (:goal (and {" ".join(f"(lies-in {ball} b)" for ball in balls)})))"""
 
 
+def cells(task, kind):
+    """Where the objects of a class start."""
+    [(_, start)] = task.initial_states()
+    names = (name for name, own in task.objects.items() if own == kind)
+    return [(task.evaluate(start, f"(x {name})"), task.evaluate(start, f"(y {name})")) for name in names]
+
+
 def taxi_for_storm(task):
     """Taxi as a PRISM user would write it: one bit for each passenger, which gives the same merged states."""
-    state = task.initial_states()[0][1]
-
-    def cells(kind):
-        names = (name for name, own in task.objects.items() if own == kind)
-        return [(task.evaluate(state, f"(x {name})"), task.evaluate(state, f"(y {name})")) for name in names]
-
-    walls, passengers, (start,), (depot,) = set(cells("wall")), cells("passenger"), cells("taxi"), cells("depot")
+    walls, passengers, [start], [depot] = (cells(task, kind) for kind in ("wall", "passenger", "taxi", "depot"))
     right, top = max(walls)
     inner = sorted((x, y) for x, y in walls if 0 < x < right and 0 < y < top)
     numbers = range(len(passengers))

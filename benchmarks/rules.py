@@ -12,6 +12,7 @@ from pathlib import Path
 
 import networkx as nx
 from harness import POD_LOGIC, process, report
+from peers import cells
 
 import pod_logic as pod
 
@@ -36,16 +37,9 @@ def gaps(folder):
 
 def optimal_taxi_steps(task):
     """The cab carries one passenger at a time, so only the choice of the first matters."""
-    [(_, start)] = task.initial_states()
-
-    def cells(kind):
-        names = (name for name, each in task.objects.items() if each == kind)
-        return [(task.evaluate(start, f"(x {name})"), task.evaluate(start, f"(y {name})")) for name in names]
-
-    walls, passengers, [depot] = cells("wall"), cells("passenger"), cells("depot")
+    walls, passengers, [cab], [depot] = (cells(task, kind) for kind in ("wall", "passenger", "taxi", "depot"))
     streets = nx.grid_2d_graph(*(max(axis) + 1 for axis in zip(*walls)))
     streets.remove_nodes_from(walls)
-    cab = task.evaluate(start, "(x cab)"), task.evaluate(start, "(y cab)")
     from_cab, from_depot = (nx.shortest_path_length(streets, each) for each in (cab, depot))
     return sum(2 * from_depot[each] + 2 for each in passengers) + min(from_cab[p] - from_depot[p] for p in passengers)
 

@@ -5,10 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from pod_logic.cli.arguments import (
-    domain_option,
-    json_option,
-)
+from pod_logic.cli.arguments import domain_option, json_option
 from pod_logic.cli.display import say, say_json
 
 

@@ -50,7 +50,9 @@ def say_learning(task: "Task", result: "LearningResult") -> None:
 
 
 def say_methods(comparison: "Comparison") -> None:
-    baseline, settings = comparison.results.get("q-learning"), next(iter(comparison.results.values())).settings
+    from pod_logic.discovery.methods import BASELINE
+
+    baseline, settings = comparison.results.get(BASELINE), next(iter(comparison.results.values())).settings
     budget = f"{settings.episodes:,} episodes" if settings.episodes else f"{settings.steps:,} steps"
     say(f"Learning {comparison.target.name} for {budget}")
     rows = (

@@ -153,7 +153,7 @@ class Bench:
                     wires = [wire for term in frame.terms for wire in self._wires(term, env)]
                     self._probes[frame, binding] = Probe(self._lowering, wires)
                 values = self._probes[frame, binding].read(self.shown.words(states[chosen]))[0].T
-                parts.append(Rows(chosen, values[::2], lost[chosen], np.count_nonzero(values[1::2], axis=1) > 0))
+                parts.append(Rows(chosen, values[::2], lost[chosen], np.asarray(values[1::2].any(axis=1))))
         return joined(parts or [no_rows(frame)])
 
 

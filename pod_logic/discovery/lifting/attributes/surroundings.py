@@ -62,9 +62,10 @@ def surroundings(cast: Cast, own: Sequence[Subject]) -> Iterator[Term]:
             there = [read(axis, other.term) for axis in axes]
             if other in own and set(axes) & set(cast.changing(str(other.type))):
                 yield from (term._replace(appeal=PLACE) for term in _near(kind, there, 1, []))
-            points: list[Sequence[Expr]] = [there, *_destinations(cast, other, axes)]
-            for point in points if is_scenery else []:
-                yield from _paths(kind, here, point)
+            if is_scenery:
+                yield from _paths(kind, here, there)
+                for point in _destinations(cast, other, axes):
+                    yield from _paths(kind, here, point)
 
 
 def _destinations(cast: Cast, subject: Subject, axes: Sequence[str]) -> Iterator[list[Expr]]:

@@ -101,7 +101,7 @@ def shrunk(task: Task, rng: Random, most: int) -> Iterator[Solution | None]:
 def singles(source: Policy, rng: Random, most: int) -> Iterator[Solution | None]:
     """Problems whose goal is one atom like those of the source's. There, no rule can lean on another goal's rules."""
     task, atoms = source.task, _goal_atoms(source.task)
-    seen = [column.place for column, is_seen in zip(source.columns, source.cells.max(axis=0, initial=0)) if is_seen]
+    seen = [column.place for column, cells in zip(source.columns, source.cells.T) if cells.any()]
     possible = [place for place in dict.fromkeys((*atoms, *seen)) if place not in task.problem.init]
     for name, kind in dict.fromkeys((name, _kind(task, args)) for name, args in atoms):
         alike = [place for place in possible if place[0] == name and _kind(task, place[1]) == kind]
